@@ -1,0 +1,1 @@
+"""An FPGA shape recogniser."""

@@ -1,0 +1,1 @@
+"""The ULX3S platform, its top level and the toolchain flow."""

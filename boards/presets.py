@@ -1,0 +1,43 @@
+"""The sizes of core that are known to meet timing, and the FPGAs that they go into."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from gspped.hdl.config import Config
+from gspped.model.method import Method
+
+
+@dataclass(frozen=True)
+class Preset:
+    pixels: int
+    lanes: int
+    clock_mhz: Fraction
+
+    def config(self, method: Method, capacity: int) -> Config:
+        return Config(method, self.pixels, self.lanes, capacity)
+
+
+PRESETS = {
+    "small": Preset(pixels=4, lanes=1, clock_mhz=Fraction(100)),
+    "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2)),
+    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100)),
+}
+
+
+@dataclass(frozen=True)
+class Fpga:
+    """Nominal resources. The tools would let a 12F use as much as a 25F."""
+
+    luts: int
+    ebr: int
+    dsp: int
+    preset: str
+    """The default."""
+
+
+FPGAS = {
+    "12F": Fpga(12_000, 32, 28, "small"),
+    "25F": Fpga(24_288, 56, 28, "standard"),
+    "45F": Fpga(43_848, 108, 72, "standard"),
+    "85F": Fpga(83_640, 208, 156, "standard"),
+}

@@ -1,0 +1,38 @@
+"""Build parameters. They change the speed and the area of the core, never a result."""
+
+from dataclasses import dataclass
+
+from gspped.model.errors import GsppedError
+from gspped.model.formats import SIDE
+from gspped.model.method import INDEX, ROBUST, Method
+
+
+@dataclass(frozen=True)
+class Config:
+    method: Method = ROBUST
+    pixels: int = 8
+    """Mask and window pixels a clock."""
+    lanes: int = 2
+    """Templates compared a clock."""
+    capacity: int = 1024
+    """Templates that the bank holds."""
+
+    def __post_init__(self) -> None:
+        if self.pixels not in (4, 8, 16, 32, 64):
+            raise GsppedError(f"pixels a clock must be 4, 8, 16, 32 or 64, not {self.pixels}")
+        if self.lanes < 1 or self.lanes & self.lanes - 1:
+            raise GsppedError(f"the number of lanes must be a power of two, not {self.lanes}")
+        if not 0 < self.capacity <= INDEX.high or self.capacity % self.lanes:
+            raise GsppedError(
+                f"the capacity must be a multiple of {self.lanes} and at most {INDEX.high}, "
+                f"not {self.capacity}"
+            )
+
+    @property
+    def row_words(self) -> int:
+        return SIDE // self.pixels
+
+    @property
+    def words(self) -> int:
+        """Words in a mask or a window."""
+        return SIDE * self.row_words

@@ -1,0 +1,38 @@
+"""The recogniser, from mask to decision."""
+
+from collections.abc import Sequence
+
+from amaranth.lib import wiring
+
+from .bank import Bank, control_ports
+from .config import Config
+from .descriptor import Descriptor
+from .streams import Stage, connect, sink, source
+
+
+class Core(Stage):
+    """`i`: `config.words` words a mask, row by row, the leftmost pixel in bit 0.
+    `o`: one result a mask, in order. See `control_ports` for the rest.
+
+    `words` are the packed templates that the memory starts with. With a full bank and no stall, a
+    shape takes `interval` cycles, and its result comes `latency_cycles` after its first word.
+    """
+
+    def __init__(self, config: Config, words: Sequence[int] = ()) -> None:
+        controls = control_ports(config.method)
+        super().__init__(i=sink(config.pixels), o=source(config.method.result), **controls)
+        m = self.m
+        m.submodules.descriptor = descriptor = Descriptor(config)
+        m.submodules.bank = bank = Bank(config, words)
+        connect(m, self.i, descriptor.i)
+        connect(m, descriptor.o, bank.i)
+        connect(m, bank.o, self.o)
+        for name, member in controls.items():
+            outer, inner = getattr(self, name), getattr(bank, name)
+            if member.is_signature:
+                wiring.connect(m, wiring.flipped(outer), inner)
+            else:
+                m.d.comb += inner.eq(outer) if member.flow == wiring.In else outer.eq(inner)
+        self.latency = descriptor.latency + bank.latency
+        self.interval = max(descriptor.interval, bank.interval)
+        self.latency_cycles = config.words - 1 + self.latency

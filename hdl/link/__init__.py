@@ -1,0 +1,1 @@
+"""The gateware end of the link: UART, framing and commands."""

@@ -1,0 +1,60 @@
+"""Streams of bytes, and the ways between them and wider words."""
+
+from typing import Any
+
+from amaranth import Array as Choice
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import crc, data, stream
+
+from ..pipeline import Pipeline
+from ..streams import Counter, Stream, assign, fire
+
+MESSAGE = data.StructLayout({"data": 8, "last": 1})
+CRC = crc.catalog.CRC32_ISO_HDLC(data_width=8)
+"""The CRC of zlib, which the host uses."""
+
+
+def serialise(m: Module, record: Any, start: Value) -> Stream:
+    """At each `start`, the bytes of a record as one MESSAGE. It must hold still meanwhile."""
+    bits = Value.cast(record)
+    items = [bits[offset : offset + 8] for offset in range(0, len(bits), 8)]
+    output = stream.Signature(MESSAGE).create()
+    index, running, advance = Signal(range(max(len(items), 8))), Signal(), Signal()
+    last = index == len(items) - 1
+    m.d.comb += advance.eq(output.ready | ~output.valid)
+    with m.If(start):
+        m.d.sync += [index.eq(0), running.eq(1)]
+    with m.Elif(running & advance):
+        m.d.sync += [index.eq(index + 1), running.eq(~last)]
+
+    pipe = Pipeline(m, running, advance)
+    groups = pipe.stage([Choice(items[k : k + 8])[index[:3]] for k in range(0, len(items), 8)])
+    group = pipe.keep(index[3:])
+    byte = pipe.stage(Choice(groups)[group])
+    m.d.comb += assign(output.payload, data=byte, last=pipe.keep(last))
+    m.d.comb += output.valid.eq(pipe.valid)
+    return output
+
+
+def regroup(m: Module, producer: Stream, width: int) -> Stream:
+    """The same bits in words of another width, the lowest first."""
+    output = stream.Signature(width).create()
+    size = len(producer.payload)
+    if width <= size:
+        part = Counter(m, size // width, fire(output))
+        m.d.comb += [
+            output.payload.eq(producer.payload.word_select(part.value, width)),
+            output.valid.eq(producer.valid),
+            producer.ready.eq(output.ready & part.last),
+        ]
+    else:
+        part = Counter(m, width // size, fire(producer))
+        earlier = Signal(width - size, reset_less=True)
+        with m.If(fire(producer)):
+            m.d.sync += earlier.eq(output.payload[size:])
+        m.d.comb += [
+            output.payload.eq(Cat(earlier, producer.payload)),
+            output.valid.eq(producer.valid & part.last),
+            producer.ready.eq(output.ready | ~part.last),
+        ]
+    return output

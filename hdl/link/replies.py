@@ -1,0 +1,136 @@
+"""Turns tickets into replies."""
+
+from amaranth import Cat, Signal
+from amaranth.lib import data
+from amaranth.lib.wiring import In, Out
+
+from gspped.model import protocol
+from gspped.model.bank import Verdict
+from gspped.model.descriptor import fingerprint
+from gspped.model.method import LABEL
+from gspped.model.protocol import COUNTERS, IDENTITY, Command, Status
+
+from ..config import Config
+from ..streams import Stage, assign, connect, fire, queue, shape, sink, source
+from .bytes import MESSAGE, serialise
+from .commands import MODEL, TICKET
+
+TICKETS = 8
+EVENTS = data.StructLayout({"result": 1, "accepted": 1, "label": shape(LABEL), "error": 1})
+"""`result` pulses when `accepted` and `label` are new; `error`, for a refused or dropped request."""
+
+
+class Replies(Stage):
+    """`i`: tickets. `results`: from the core. `o`: reply messages.
+    `replying`: high from the cycle after a ticket until the last reply has been sent.
+    """
+
+    def __init__(self, config: Config) -> None:
+        method = config.method
+        super().__init__(
+            i=sink(TICKET),
+            results=sink(method.result),
+            template_bytes=sink(MESSAGE),
+            model=In(MODEL),
+            query=In(shape(method.descriptor)),
+            dropped=In(1),
+            o=source(MESSAGE),
+            replying=Out(1),
+            events=Out(EVENTS),
+        )
+        m = self.m
+        tickets = queue(m, self.i, TICKETS)
+        ticket = Signal(TICKET, reset_less=True)
+        result = Signal(shape(method.result), reset_less=True)
+        open_tickets, finished = Signal(range(TICKETS + 3)), Signal()
+        m.d.sync += [
+            open_tickets.eq(open_tickets + fire(self.i) - finished),
+            self.replying.eq(fire(self.i) | (open_tickets != 0)),
+            finished.eq(0),
+        ]
+
+        identity = Signal(shape(IDENTITY))
+        m.d.comb += assign(
+            identity,
+            version=protocol.VERSION,
+            method=protocol.METHOD_CODES[method.name],
+            fingerprint=fingerprint(method),
+            pixels=config.pixels,
+            lanes=config.lanes,
+            capacity=config.capacity,
+            buffer=protocol.BUFFER_BYTES,
+            loaded=self.model.loaded,
+            count=self.model.count,
+            checksum=self.model.checksum,
+        )
+        counters, dropped = Signal(shape(COUNTERS)), Signal(shape(protocol.WORD))
+        records = {
+            Command.IDENTIFY: identity,
+            Command.CLASSIFY: Cat(self.model.checksum, result),
+            Command.DESCRIBE: self.query,
+            Command.COUNTERS: counters,
+        }
+        ok, start_header, start_payload = Signal(), Signal(), Signal()
+        chosen = {command: Signal(name=command.name) for command in [*records, Command.FETCH]}
+        m.d.sync += ok.eq(ticket.reply.status == Status.OK)
+        m.d.sync += [flag.eq(ok & (ticket.reply.command == c)) for c, flag in chosen.items()]
+        m.d.sync += [start_header.eq(0), start_payload.eq(0)]
+        header = serialise(m, ticket.reply, start_header)
+        payloads = {c: serialise(m, record, start_payload & chosen[c]) for c, record in records.items()}
+        payloads[Command.FETCH] = self.template_bytes
+        has_payload = Signal()
+        m.d.sync += has_payload.eq(Cat(chosen.values()).any())
+
+        events = self.events
+        m.d.sync += [events.result.eq(0), events.error.eq(self.dropped)]
+        for counter, event in (
+            (counters.requests, finished),
+            (counters.shapes, events.result),
+            (counters.accepted, events.result & events.accepted),
+            (dropped, self.dropped),
+        ):
+            with m.If(event):
+                m.d.sync += counter.eq(counter + 1)
+
+        with m.FSM():
+            with m.State("idle"):
+                m.d.comb += tickets.ready.eq(1)
+                # Frames may be dropped while a reply is sent, so it shows a copy of their count.
+                m.d.sync += [ticket.eq(tickets.payload), counters.dropped.eq(dropped)]
+                with m.If(tickets.valid):
+                    m.next = "result"
+            with m.State("result"):
+                m.d.comb += self.results.ready.eq(ticket.masked)
+                m.d.sync += result.eq(self.results.payload)
+                with m.If(self.results.valid | ~ticket.masked):
+                    m.next = "decide"
+            with m.State("decide"):
+                m.d.sync += start_header.eq(1)
+                m.next = "announce"
+            with m.State("announce"):
+                m.d.sync += [start_payload.eq(1), events.error.eq(self.dropped | ~ok)]
+                with m.If(chosen[Command.CLASSIFY]):
+                    accepted = result.verdict == Verdict.ACCEPTED
+                    m.d.sync += assign(events, result=1, accepted=accepted, label=result.label)
+                m.next = "header"
+            with m.State("header"):
+                connect(m, header, self.o)
+                m.d.comb += self.o.payload.last.eq(header.payload.last & ~has_payload)
+                with m.If(fire(header) & header.payload.last):
+                    with m.If(has_payload):
+                        m.next = "payload"
+                    with m.Else():
+                        m.next = "done"
+            with m.State("payload"):
+                # Only the chosen source has anything to say.
+                merged = 0
+                for payload in payloads.values():
+                    m.d.comb += payload.ready.eq(self.o.ready)
+                    merged |= payload.payload.as_value() & payload.valid.replicate(MESSAGE.size)
+                m.d.comb += self.o.payload.eq(merged)
+                m.d.comb += self.o.valid.eq(Cat(payload.valid for payload in payloads.values()).any())
+                with m.If(fire(self.o) & self.o.payload.last):
+                    m.next = "done"
+            with m.State("done"):
+                m.d.sync += finished.eq(1)
+                m.next = "idle"

@@ -1,0 +1,186 @@
+"""Pipeline registers and matching delays, counted here so that no stage counts them by hand."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from amaranth import Cat, Const, Module, Shape, Signal, Value
+
+from .streams import Stream, assign, fire
+
+MULTIPLIER_BITS = 18
+
+
+def lookup(table: Iterable[int], index: Value) -> Value:
+    """`table[index]` as plain logic. Narrow arithmetic is smaller this way than on carry chains."""
+    entries = [int(entry) for entry in table]
+    result = Shape.cast(range(min(0, *entries), max(entries) + 1))
+    columns = (
+        Const(sum((entry >> bit & 1) << row for row, entry in enumerate(entries)), len(entries))
+        for bit in range(result.width)
+    )
+    value = Cat(column.bit_select(index.as_unsigned(), 1) for column in columns)
+    return value.as_signed() if result.signed else value
+
+
+def magnitude(difference: Value) -> Value:
+    """The absolute value of a narrow difference of unsigned numbers."""
+    half = 1 << len(difference) - 1
+    return lookup((min(code, 2 * half - code) % half for code in range(2 * half)), difference)
+
+
+def ones(bits: Value) -> Value:
+    """The number of set bits among a few."""
+    return lookup((code.bit_count() for code in range(1 << len(bits))), bits)
+
+
+class Pipeline:
+    """Registers that all move when `advance` is high, beside a chain of valid bits."""
+
+    def __init__(self, m: Module, valid: Value, advance: Value | None = None) -> None:
+        self.m = m
+        self.depth = 0
+        self._advance = Const(1) if advance is None else advance
+        self._valids = [valid]
+        self._depths: dict[int, tuple[Value, int]] = {}
+
+    @classmethod
+    def between(cls, m: Module, i: Stream, o: Stream) -> "Pipeline":
+        """A pipeline that takes an item from `i` in each cycle that `o` does not stall it."""
+        m.d.comb += i.ready.eq(o.ready | ~o.valid)
+        return cls(m, i.valid, i.ready)
+
+    @property
+    def valid(self) -> Value:
+        return self.valid_after(0)
+
+    def valid_after(self, cycles: int) -> Value:
+        while len(self._valids) <= self.depth + cycles:
+            self._valids.append(self._register(self._valids[-1], reset_less=False))
+        return self._valids[self.depth + cycles]
+
+    def branch(self) -> "Pipeline":
+        """A path that runs beside this one from here on. `keep` brings its results back."""
+        return copy.copy(self)
+
+    def stage(self, *values: Any) -> Any:
+        """Register values, or nested lists of them, and go one stage deeper."""
+        self.depth += 1
+
+        def register(value: Any) -> Any:
+            if isinstance(value, list | tuple):
+                return [register(item) for item in value]
+            return self.mark(self._register(value))
+
+        return register(values[0] if len(values) == 1 else values)
+
+    def mark(self, value: Value) -> Value:
+        """Note that a value belongs to this stage. Any other counts as an input of the first."""
+        self._depths[id(value)] = value, self.depth
+        return value
+
+    def keep(self, value: Any) -> Any:
+        """A value of an earlier stage, delayed to this one."""
+        _, depth = self._depths.get(id(value), (value, 0))
+        assert depth <= self.depth, "this value is not ready yet"
+        for _ in range(depth, self.depth):
+            value = self._register(value)
+        return self.mark(value)
+
+    def sums(self, *groups: Sequence[Value]) -> list[Value]:
+        """The sum of each group, by a tree with one level a stage."""
+        trees = [list(group) for group in groups]
+        while any(len(terms) > 1 for terms in trees):
+            trees = self.stage(
+                [
+                    [a + b for a, b in zip(terms[::2], terms[1::2], strict=False)]
+                    + terms[len(terms) // 2 * 2 :]
+                    for terms in trees
+                ]
+            )
+        return [terms[0] for terms in trees]
+
+    def products(self, *pairs: tuple[Value | int, Value | int]) -> list[Value]:
+        """The product of each pair. Wide factors are split, with a register behind each
+        multiplier; the factors should come straight from registers too."""
+        factors = [(Value.cast(a), Value.cast(b)) for a, b in pairs]
+        partials = [
+            [(x * y, i + j) for x, i in _split(a) for y, j in _split(b)] for a, b in factors
+        ]
+        registers = self.stage([[value for value, _ in group] for group in partials])
+        totals = self.sums(
+            *(
+                [value.shift_left(shift) for value, (_, shift) in zip(values, group, strict=True)]
+                for values, group in zip(registers, partials, strict=True)
+            )
+        )
+        return [
+            self.mark(narrow(total, (a * b).shape()))
+            for total, (a, b) in zip(totals, factors, strict=True)
+        ]
+
+    def _register(self, value: Any, reset_less: bool = True) -> Any:
+        register = Signal(value.shape(), reset_less=reset_less, name=f"stage{self.depth}")
+        with self.m.If(self._advance):
+            self.m.d.sync += register.eq(value)
+        return register
+
+
+class Job(Pipeline):
+    """A computation that works on one item at a time.
+
+    `input` holds still until the output is taken, and so does everything computed from it, so no
+    value needs delaying. `valid` pulses once, at the cycle that the job has reached.
+    """
+
+    def __init__(self, m: Module, i: Stream, allowed: Value | int = 1) -> None:
+        self._idle = Signal(init=1)
+        m.d.comb += i.ready.eq(self._idle & allowed)
+        super().__init__(m, fire(i))
+        self.input = Signal(i.payload.shape(), reset_less=True)
+        with m.If(self._idle):
+            m.d.sync += [self.input.eq(i.payload), self._idle.eq(~fire(i))]
+        self.depth = self._busy_until = 1
+
+    def loop(self, cycles: int, *, after: int = 0, then: int = 0) -> tuple[Value, Value]:
+        """Begin a serial operation, beside any others: a pulse to load it, `after` cycles from
+        now, and a level for the `cycles` that follow. Its result takes `then` cycles more."""
+        load, running = self.valid_after(after), Signal()
+        self.m.d.sync += running.eq(load | running & ~self.valid_after(after + cycles))
+        self._busy_until = max(self._busy_until, self.depth + after + 1 + cycles + then)
+        return load, running
+
+    def settled(self, value: Value) -> Value:
+        """A register inside a serial operation, which `loop` has been told of."""
+        return self._register(value)
+
+    def wait(self) -> None:
+        """Go on when every serial operation has ended."""
+        self.depth = max(self.depth, self._busy_until)
+
+    def finish(self, o: Stream, view: Any = None, **fields: Any) -> None:
+        """Offer the output. The job's latency is then `depth`, and its interval one more."""
+        fields = {name: self.branch().stage(value) for name, value in fields.items()}
+        self.m.d.comb += assign(o.payload if view is None else view, **fields)
+        with self.m.If(self.valid):
+            self.m.d.sync += o.valid.eq(1)
+        with self.m.If(fire(o)):
+            self.m.d.sync += [o.valid.eq(0), self._idle.eq(1)]
+        self.depth += 1
+
+
+def narrow(value: Value, shape: Shape) -> Value:
+    """A value that is known to fit a smaller shape, as that shape."""
+    if len(value) <= shape.width:
+        return value
+    return value[: shape.width].as_signed() if shape.signed else value[: shape.width]
+
+
+def _split(factor: Value) -> list[tuple[Value, int]]:
+    """Pieces that fit a signed multiplier input, each with its position."""
+    step = MULTIPLIER_BITS - 1
+    if len(factor) <= step + factor.shape().signed:
+        return [(factor, 0)]
+    return [(factor[:step], 0)] + [
+        (piece, shift + step) for piece, shift in _split(factor.shift_right(step))
+    ]

@@ -1,0 +1,116 @@
+"""The model's formats as Amaranth shapes, and small parts for joining streams."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal, Value, signed, unsigned
+from amaranth.lib import data, fifo, stream, wiring
+
+from gspped.model.formats import Format, Record
+
+Stream = stream.Interface
+
+
+def shape(of: Format | Record) -> Any:
+    if isinstance(of, Record):
+        return data.StructLayout({name: shape(field) for name, field in of.fields.items()})
+    number = signed(of.bits) if of.low < 0 else unsigned(of.bits)
+    return number if of.count is None else data.ArrayLayout(number, of.count)
+
+
+def sink(payload: Any) -> wiring.Member:
+    """An input stream of a Format, a Record or an Amaranth shape."""
+    return source(payload).flip()
+
+
+def source(payload: Any) -> wiring.Member:
+    is_model = isinstance(payload, Format | Record)
+    return wiring.Out(stream.Signature(shape(payload) if is_model else payload))
+
+
+def fire(port: Stream) -> Value:
+    """High in the cycle of a transfer."""
+    return port.valid & port.ready
+
+
+def assign(view: Any, **fields: Any) -> list[Any]:
+    """Statements that set fields of a struct. A list fills an array."""
+    statements = []
+    for name, value in fields.items():
+        if isinstance(value, list):
+            statements += [view[name][index].eq(item) for index, item in enumerate(value)]
+        else:
+            statements.append(view[name].eq(value))
+    return statements
+
+
+def connect(m: Module, producer: Stream, *consumers: Stream) -> None:
+    """Join streams. Every consumer gets every item, and all take it in the same cycle.
+
+    With more than one consumer, none may wait for `valid` before it raises `ready`.
+    """
+    m.d.comb += producer.ready.eq(Cat(consumer.ready for consumer in consumers).all())
+    for consumer in consumers:
+        others = Cat(other.ready for other in consumers if other is not consumer)
+        m.d.comb += consumer.valid.eq(producer.valid & others.all())
+        m.d.comb += Value.cast(consumer.payload).eq(producer.payload)
+
+
+def queue(m: Module, producer: Stream, depth: int) -> Stream:
+    """The same items from behind a FIFO."""
+    buffer = fifo.SyncFIFOBuffered(width=len(Value.cast(producer.payload)), depth=depth)
+    m.submodules += buffer
+    output = stream.Signature(producer.payload.shape()).create()
+    connect(m, producer, buffer.w_stream)
+    connect(m, buffer.r_stream, output)
+    return output
+
+
+def registered(m: Module, producer: Stream) -> Stream:
+    """The same items one cycle later, with `valid` and `ready` both straight from registers."""
+    output = stream.Signature(producer.payload.shape()).create()
+    spare = Signal(producer.payload.shape(), reset_less=True)
+    held = Signal(producer.payload.shape(), reset_less=True)
+    room = Signal(init=1)
+    m.d.comb += [producer.ready.eq(room), output.payload.eq(held)]
+    with m.If(room):
+        m.d.sync += spare.eq(producer.payload)
+    with m.If(output.ready | ~output.valid):
+        m.d.sync += [room.eq(1), output.valid.eq(producer.valid | ~room)]
+        with m.If(room):
+            m.d.sync += held.eq(producer.payload)
+        with m.Else():
+            m.d.sync += held.eq(spare)
+    with m.Elif(producer.valid):
+        m.d.sync += room.eq(0)
+    return output
+
+
+class Stage(wiring.Component):
+    """A component that builds its logic at once, so that a parent can add up its timing."""
+
+    latency: int
+    """Cycles from the last input transfer of a shape to its last output, without stalls."""
+    interval: int
+    """The fewest cycles from one shape to the next."""
+
+    def __init__(self, **ports: wiring.Member) -> None:
+        super().__init__(ports)
+        self.m = Module()
+
+    def elaborate(self, platform: Any) -> Module:
+        return self.m
+
+
+class Counter:
+    """Counts 0 to `period` - 1, a power of two, round and round, in the cycles that `step` is high.
+
+    `first` and `last` come straight from registers.
+    """
+
+    def __init__(self, m: Module, period: int, step: Value) -> None:
+        self.value = Signal(range(period))
+        self.first = Signal(init=1)
+        self.last = Signal(init=period == 1)
+        with m.If(step):
+            m.d.sync += self.value.eq(self.value + 1)
+            m.d.sync += [self.first.eq(self.last), self.last.eq(self.value == (period - 2) % period)]

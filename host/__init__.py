@@ -1,0 +1,1 @@
+"""What runs on the computer of the user: images, devices and the command line."""

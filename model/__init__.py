@@ -1,0 +1,1 @@
+"""The fixed-point golden model, which specifies the hardware, and the training."""

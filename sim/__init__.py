@@ -1,0 +1,1 @@
+"""Simulation: the simulated board and the cocotb benches."""

@@ -1,0 +1,86 @@
+"""Descriptors in, results out, for banks that sit on each edge of the decision."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gspped.hdl import bank as hdl
+from gspped.hdl.config import Config
+from gspped.model.bank import Bank, Verdict
+from gspped.model.formats import BYTE, Array
+from gspped.model.method import INDEX, UNKNOWN
+
+from .stimuli import Trace, Traffic, Traffics
+
+
+def component(config: Config) -> hdl.Bank:
+    return hdl.Bank(config)
+
+
+def traffic(trace: Trace) -> Traffics:
+    method, queries = trace.method, trace.assembled.copy()
+    queries["elements"][2], queries["features"][2] = method.element.high, BYTE.high
+    verdicts = set()
+    for bank in banks(trace, queries):
+        results = bank.search(queries)
+        verdicts |= set(results["verdict"].tolist())
+        yield loaded(trace, bank, method.descriptor.integers(queries), results)
+    assert verdicts == set(Verdict), "the banks must lead to every verdict"
+
+    full = next(banks(trace, queries))
+    order = trace.random.permutation(len(full.templates))[:50]
+    words = method.template.integers(full.templates[order])
+    setup = loaded(trace, full, [], results[:0]).setup
+    yield Traffic({"fetch": order.tolist()}, {"fetched": words}, len(order), setup, timed=False)
+
+
+def banks(trace: Trace, queries: Array) -> Iterator[Bank]:
+    method, random, capacity = trace.method, trace.random, trace.config.capacity
+
+    def bank(templates: Array, threshold: int = BYTE.high, misses: int = 0, margin: int = 0) -> Bank:
+        thresholds = np.full((1, method.feature_count), threshold)
+        settings = method.settings(thresholds=thresholds, misses=[misses], margin=[margin])
+        return Bank(method, templates.copy(), settings)
+
+    def near(count: int, noise: int) -> Array:
+        sources = random.choice(queries, count)
+        jitter = {
+            name: method.template.fields[name].saturate(
+                sources[name] + random.integers(-noise, noise + 1, sources[name].shape)
+            )
+            for name in ("elements", "features")
+        }
+        drawn = {
+            name: random.integers(method.template.fields[name].high + 1, size=count)
+            for name in ("angle", "radius", "mirrored")
+        }
+        labels = random.choice([0, 1, 2, UNKNOWN - 1, UNKNOWN], count)
+        return method.template(**jitter, **drawn, label=labels)
+
+    yield bank(near(capacity, 3), threshold=2, misses=method.feature_count // 3, margin=1)
+    yield bank(near(0, 0))
+    yield bank(np.zeros(1, method.template.dtype))
+    # Exact copies tie, within a lane and across lanes.
+    yield bank(near(min(capacity, 75), 0))
+    yield bank(near(min(capacity, 75), 0), margin=15)
+    # Each radius is just the distance of its nearest query, then one less.
+    edge = bank(near(min(capacity, 37), 2), threshold=1, misses=method.feature_count // 2)
+    results = edge.search(queries)
+    results = results[results["distance"] <= method.radius.high]
+    for shortfall in 0, 1:
+        edge.templates["radius"][results["template"]] = np.maximum(results["distance"] - shortfall, 0)
+        yield Bank(method, edge.templates.copy(), edge.settings)
+
+
+def loaded(trace: Trace, bank: Bank, inputs: list[int], results: Array) -> Traffic:
+    """Traffic that first loads a bank through the control ports."""
+    method = trace.method
+    words = method.template.integers(bank.templates)
+    return Traffic(
+        {"i": inputs},
+        {"o": method.result.integers(results)},
+        len(results),
+        setup={"store": [index | word << INDEX.bits for index, word in enumerate(words)]},
+        levels={"settings": method.settings.integers(bank.settings)[0], "count": len(words)},
+        timed=len(words) == trace.config.capacity,
+    )

@@ -1,0 +1,15 @@
+"""Mask words in, raw moments out."""
+
+from gspped.hdl.config import Config
+from gspped.hdl.moments import Moments
+from gspped.model.moments import MASK_MOMENTS
+
+from .stimuli import Trace, Traffics
+
+
+def component(config: Config) -> Moments:
+    return Moments(config, MASK_MOMENTS)
+
+
+def traffic(trace: Trace) -> Traffics:
+    yield trace.traffic(i=trace.words(trace.masks), o=MASK_MOMENTS.record.integers(trace.moments))

@@ -1,0 +1,19 @@
+"""Strengths in, 64 sums a shape out, up to the largest that there can be."""
+
+from gspped.hdl.config import Config
+from gspped.hdl.projections import Projections
+from gspped.model.projections import project
+from gspped.model.threshold import STRENGTH
+
+from .stimuli import Trace, Traffics
+
+
+def component(config: Config) -> Projections:
+    return Projections(config)
+
+
+def traffic(trace: Trace) -> Traffics:
+    strengths = trace.strengths.copy()
+    strengths[2] = STRENGTH.high
+    sums = project(strengths, trace.method.weights)
+    yield trace.traffic(i=trace.edge_words(strengths, STRENGTH), o=sums.ravel().tolist())

@@ -1,0 +1,17 @@
+"""Masks and poses in, windows out."""
+
+from gspped.hdl.config import Config
+from gspped.hdl.resample import Resample
+from gspped.model.pose import POSE
+
+from .stimuli import Trace, Traffics
+
+
+def component(config: Config) -> Resample:
+    return Resample(config)
+
+
+def traffic(trace: Trace) -> Traffics:
+    yield trace.traffic(
+        i=POSE.integers(trace.pose), mask=trace.words(trace.masks), o=trace.words(trace.windows)
+    )

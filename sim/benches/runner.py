@@ -1,0 +1,108 @@
+"""Compiles a bench's component with Verilator and runs cocotb on it."""
+
+import importlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from unittest import mock
+
+from amaranth.back import verilog
+from amaranth.lib import wiring
+from cocotb_tools.check_results import get_results
+from cocotb_tools.runner import get_runner
+
+from gspped.hdl.config import Config
+from gspped.model.method import METHODS
+from gspped.sim import verilator
+
+BENCHES = (
+    "moments",
+    "axes",
+    "pose",
+    "resample",
+    "window_moments",
+    "features",
+    "edges",
+    "threshold",
+    "projections",
+    "descriptor",
+    "bank",
+    "core",
+)
+PLAN_VARIABLE = "GSPPED_BENCH"
+
+
+@dataclass
+class Plan:
+    """What the simulator's process has to know."""
+
+    bench: str
+    config: Config
+    seed: int = 1
+    interval: int = 0
+    latency_cycles: int | None = None
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"{__package__}.{self.bench}")
+
+    def dumps(self) -> str:
+        config = vars(self.config) | {"method": self.config.method.name}
+        return json.dumps(vars(self) | {"config": config})
+
+    @classmethod
+    def loads(cls, text: str) -> "Plan":
+        plan = json.loads(text)
+        config = plan["config"] | {"method": METHODS[plan["config"]["method"]]}
+        return cls(**plan | {"config": Config(**config)})
+
+
+def run_bench(plan: Plan, folder: Path, waves: bool = False) -> None:
+    """Run the three tests of `driver`. Raises AssertionError unless all pass."""
+    component = plan.module.component(plan.config)
+    plan.interval = component.interval
+    plan.latency_cycles = getattr(component, "latency_cycles", None)
+    simulate(component, f"{__package__}.driver", plan, folder, waves)
+
+
+def simulate(
+    component: wiring.Component, tests: str, plan: Plan, folder: Path, waves: bool = False
+) -> None:
+    """Run the cocotb tests of the module `tests` on any component."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "top.v").write_text(verilog.convert(component, emit_src=False))
+    # Only the ports are made visible to cocotb, which lets Verilator optimise the rest.
+    visible = [f'public_flat_rw -module "top" -var "{port}"' for port in _ports(component)]
+    (folder / "ports.vlt").write_text("\n".join(["`verilator_config", *visible, ""]))
+    # The benches are short, so compiling takes longer than running. cocotb sets PYTHONHOME, which
+    # Verilator's own Python must ignore.
+    flags = {"MAKEFLAGS": r"OPT_FAST=-O0 OPT_GLOBAL=-O1 PYTHON3=python3\ -E"}
+    with mock.patch.dict(os.environ, verilator.environment() | flags):
+        runner = get_runner("verilator")
+        runner.build(
+            sources=[folder / "ports.vlt", folder / "top.v"],
+            hdl_toplevel="top",
+            build_dir=folder / "build",
+            clean=True,
+            build_args=[*verilator.OPTIONS, "--no-public-flat-rw"],
+            timescale=("1ns", "1ps"),
+            waves=waves,
+            log_file=folder / "build.log",
+        )
+        results = runner.test(
+            test_module=tests,
+            hdl_toplevel="top",
+            test_dir=folder,
+            seed=plan.seed,
+            waves=waves,
+            extra_env={PLAN_VARIABLE: plan.dumps()},
+        )
+    count, failed = get_results(results)
+    assert count and not failed, f"{failed} of {count} tests failed with seed {plan.seed}"
+
+
+def _ports(component: wiring.Component) -> list[str]:
+    paths = (path for path, _, _ in component.signature.flatten(component))
+    return ["clk", "rst", *("__".join(map(str, path)) for path in paths)]

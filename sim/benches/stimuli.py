@@ -1,0 +1,99 @@
+"""The masks that every bench sees, and what each stage of the model makes of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.random import Generator
+
+from gspped.hdl.config import Config
+from gspped.model import shapes
+from gspped.model.axes import axes
+from gspped.model.descriptor import assemble
+from gspped.model.edges import edges
+from gspped.model.formats import FLAG, SIDE, Array, Format, Record
+from gspped.model.moments import MASK_MOMENTS
+from gspped.model.projections import project
+from gspped.model.resample import resample
+from gspped.model.threshold import threshold
+from gspped.model.views import view
+
+
+def corner_cases() -> dict[str, Array]:
+    y, x = np.mgrid[:SIDE, :SIDE]
+    last = SIDE - 1
+    return {
+        "disc": np.hypot(x - 30, y - 33) < 25,
+        "empty": x < 0,
+        "one pixel": (x == last) & (y == 0),
+        "full": x >= 0,
+        "line at 0": y == last,
+        "line at 45": x + y == last,
+        "line at 90": x == 0,
+        "line at 135": x == y,
+        "checkerboard": (x + y) % 2 == 0,
+        "far corners": (x == y) & (x % last == 0),
+        "four corners": (x % last == 0) & (y % last == 0),
+        "speck and block": (x < 12) & (y < 9) | (x == last) & (y == last),
+        "stripes": y % 4 < 2,
+    }
+
+
+def masks(random: Generator) -> Array:
+    """The corner cases, a view of each demo part, and noise."""
+    parts = [view(shapes.draw(outline), random)[0] for outline in shapes.DEMO.values()]
+    noise = [random.random((SIDE, SIDE)) < density for density in (0.001, 0.02, 0.5)]
+    return np.array([*corner_cases().values(), *parts, *noise])
+
+
+@dataclass
+class Traffic:
+    """Items for stream ports, by name, for a number of `shapes`."""
+
+    inputs: dict[str, list[int]]
+    outputs: dict[str, list[int]]
+    shapes: int
+    setup: dict[str, list[int]] = field(default_factory=dict)
+    """Inputs that are sent first, to the end."""
+    levels: dict[str, int] = field(default_factory=dict)
+    """Values of the ports that are not streams."""
+    timed: bool = True
+    """Whether the component's stated timing applies."""
+
+
+Traffics = Iterator[Traffic]
+
+
+class Trace:
+    """The model's values between all stages."""
+
+    def __init__(self, config: Config, random: Generator) -> None:
+        self.config, self.method, self.random = config, config.method, random
+        method = config.method
+        self.masks = masks(random)
+        self.moments = MASK_MOMENTS(self.masks)
+        self.axes = axes(self.moments)
+        self.pose, self.outline = method.pose(self.masks, self.axes)
+        # The masks serve as windows too: no pose leads to a full or a checkered one.
+        self.windows = resample(self.masks, self.pose)
+        self.hard_windows = np.vstack([self.masks[:13], self.windows[13:]])
+        self.window_moments = method.window_moments(self.hard_windows)
+        self.window = method.window_features(self.window_moments)
+        self.responses = edges(self.hard_windows)
+        self.strengths = threshold(self.responses)
+        self.sums = project(self.strengths, method.weights)
+        self.assembled = assemble(method, self.outline, self.window, self.sums)
+
+    def words(self, images: Array) -> list[int]:
+        return self._pack(images, FLAG, self.config.pixels)
+
+    def edge_words(self, maps: Array, value: Format) -> list[int]:
+        return self._pack(np.moveaxis(maps, 1, -1), value, self.config.pixels * maps.shape[1])
+
+    def traffic(self, o: list[int], **inputs: list[int]) -> Traffic:
+        return Traffic(inputs, {"o": o}, len(self.masks))
+
+    @staticmethod
+    def _pack(values: Array, value: Format, count: int) -> list[int]:
+        record = Record(word=value.times(count))
+        return record.integers(record(word=values.reshape(-1, count)))

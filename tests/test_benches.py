@@ -1,0 +1,22 @@
+"""Every cocotb bench, for both methods and from the narrowest core to the widest."""
+
+import pytest
+
+from gspped.hdl.config import Config
+from gspped.model.method import PAPER
+from gspped.sim.benches.runner import BENCHES, Plan, run_bench
+
+SAME_FOR_BOTH_METHODS = {"moments", "axes", "edges", "threshold"}
+PLANS = [
+    *(Plan(bench, Config()) for bench in BENCHES),
+    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in SAME_FOR_BOTH_METHODS),
+    Plan("core", Config(pixels=4, lanes=1)),
+    Plan("core", Config(pixels=32, lanes=8)),
+]
+
+
+@pytest.mark.parametrize(
+    "plan", PLANS, ids=lambda plan: f"{plan.bench}-{plan.config.method}-{plan.config.pixels}"
+)
+def test_bench(plan, tmp_path):
+    run_bench(plan, tmp_path)
