@@ -1,1 +1,27 @@
-"""An FPGA shape recogniser."""
+"""An FPGA shape recogniser. docs/python.md describes this interface."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported on first use, so that `import gspped.hdl` does not load SciPy and Pillow.
+_HOMES = {
+    "Answer": "host.recogniser",
+    "Recogniser": "host.recogniser",
+    "read_mask": "host.images",
+    "read_examples": "host.folders",
+    "Examples": "model.examples",
+    "Model": "model.examples",
+    "Options": "model.examples",
+    "GsppedError": "model.errors",
+    "extend": "model.extend",
+    "load": "model.store",
+    "save": "model.store",
+    "train": "model.train",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gspped' has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -32,7 +32,8 @@ class Dividers:
             choices = [
                 (abs(2 * vco - sum(VCO_MHZ)), int(vco / detector), secondary)
                 for secondary in range(1, 129)
-                if VCO_MHZ[0] <= (vco := output_mhz * secondary) <= VCO_MHZ[1] and not vco % detector
+                if VCO_MHZ[0] <= (vco := output_mhz * secondary) <= VCO_MHZ[1]
+                and not vco % detector
             ]
             if choices:
                 _, primary, secondary = min(choices)
@@ -46,7 +47,6 @@ class Clocks(Elaboratable):
     def __init__(self, clock: Value, input_mhz: int, output_mhz: Fraction, restart: Value) -> None:
         self.clock, self.restart = clock, restart
         self.dividers = Dividers.find(input_mhz, output_mhz)
-        self.output_hz = float(output_mhz) * 1e6
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -76,8 +76,8 @@ class Clocks(Elaboratable):
             o_CLKOS=clock,
             o_LOCK=locked,
         )
+        # nextpnr derives this clock's constraint from the oscillator's and the dividers.
         m.d.comb += ClockSignal().eq(clock)
-        platform.add_clock_constraint(clock, self.output_hz)
 
         steady = Signal()
         m.submodules.synchroniser = FFSynchronizer(locked & ~self.restart, steady)

@@ -3,18 +3,12 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from gspped.hdl.config import Config
-from gspped.model.method import Method
-
 
 @dataclass(frozen=True)
 class Preset:
     pixels: int
     lanes: int
     clock_mhz: Fraction
-
-    def config(self, method: Method, capacity: int) -> Config:
-        return Config(method, self.pixels, self.lanes, capacity)
 
 
 PRESETS = {

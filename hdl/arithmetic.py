@@ -83,7 +83,9 @@ def log2(job: Job, value: Value) -> Value:
     return Cat(job.settled(fraction), exponent)
 
 
-def cordic(job: Job, start: tuple[Value, Value, Value], bits: int, *, vectoring: bool) -> list[Value]:
+def cordic(
+    job: Job, start: tuple[Value, Value, Value], bits: int, *, vectoring: bool
+) -> list[Value]:
     """Two cycles a step: shift, then add. x and y have `bits` bits; z wraps at a full turn."""
     m = job.m
     load, running = job.loop(2 * model.CORDIC_STEPS)
@@ -118,7 +120,7 @@ def polar(job: Job, x: Value, y: Value, length: Format) -> tuple[Value, Value]:
     bits = length.bits + model.CORDIC_GUARD + 2
     gained, _, angle = cordic(job, (x, y, half_turn), bits, vectoring=True)
     job.wait()
-    (scaled,) = job.products((job.stage(gained[:-1]), model.UNGAIN))
+    (scaled,) = job.products((gained[:-1], model.UNGAIN))
     found = round_shift(scaled, model.UNGAIN_BITS + model.CORDIC_GUARD)
     return job.stage(narrow(found, shape(length))), angle.as_unsigned()
 

@@ -28,7 +28,10 @@ class Axes(Stage):
             (n, n), (n, sums.xx), (n, sums.xy), (n, sums.yy), (x, x), (x, y), (y, y)
         )
         scatters = job.stage(
-            [narrow(a - b, shape(_SCATTER)) for a, b in zip(products[:3], products[3:], strict=True)]
+            [
+                narrow(a - b, shape(_SCATTER))
+                for a, b in zip(products[:3], products[3:], strict=True)
+            ]
         )
         n2 = narrow(n2, shape(Format(0, _AREA.high**2)))
         xx, xy, yy = (

@@ -13,7 +13,7 @@ from gspped.model.method import INDEX, MARGIN, UNKNOWN, Method
 
 from . import lane
 from .config import Config
-from .pipeline import Pipeline
+from .pipeline import Pipeline, first_that_applies
 from .streams import Stage, assign, connect, fire, queue, shape, sink, source
 
 RESULTS = 2
@@ -57,7 +57,9 @@ class Bank(Stage):
 
     def __init__(self, config: Config, words: Sequence[int] = ()) -> None:
         method = config.method
-        super().__init__(i=sink(method.descriptor), o=source(method.result), **control_ports(method))
+        super().__init__(
+            i=sink(method.descriptor), o=source(method.result), **control_ports(method)
+        )
         m = self.m
         lane_bits = config.lanes.bit_length() - 1
         row = Signal(range(config.capacity // config.lanes), reset_less=True)
@@ -114,7 +116,9 @@ class Bank(Stage):
             distance = lane.measure(path, method, query, template, self.settings, present)
             carried = {name: path.keep(value) for name, value in carried.items()}
             number = Cat(Const(index, lane_bits), path.keep(row))
-            found.append(lane.track(path, method, path.keep(first), distance, template=number, **carried))
+            found.append(
+                lane.track(path, method, path.keep(first), distance, template=number, **carried)
+            )
         nearest = lane.merge(path, method, found)
 
         results = stream.Signature(shape(method.result)).create()
@@ -143,9 +147,7 @@ class Bank(Stage):
             Verdict.AMBIGUOUS: (nearest.rival != none) & (pipe.keep(lead) * MARGIN.one < needed),
         }
         applies, turn = pipe.stage(list(reasons.values()), nearest.angle - pipe.keep(angle))
-        verdict = Const(Verdict.ACCEPTED)
-        for reason, flag in reversed(list(zip(reasons, applies, strict=True))):
-            verdict = Mux(flag, reason, verdict)
+        verdict = first_that_applies(dict(zip(reasons, applies, strict=True)), Verdict.ACCEPTED)
         nearest, missing = pipe.keep(nearest), applies[1]
         fields = {
             "label": Mux(Cat(applies).any(), UNKNOWN, nearest.label),

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
+from gspped.model.examples import Model
 from gspped.model.formats import SIDE
 from gspped.model.method import INDEX, ROBUST, Method
 
@@ -26,6 +28,18 @@ class Config:
             raise GsppedError(
                 f"the capacity must be a multiple of {self.lanes} and at most {INDEX.high}, "
                 f"not {self.capacity}"
+            )
+
+    @classmethod
+    def for_model(cls, model: Model, **speed: int) -> "Config":
+        """A core of at least the usual capacity, and with all the room that the model may fill."""
+        capacity = -(-model.options.capacity // cls.capacity) * cls.capacity
+        return cls(model.bank.method, capacity=capacity, **speed)
+
+    def check_holds(self, bank: Bank) -> None:
+        if len(bank.templates) > self.capacity:
+            raise GsppedError(
+                f"the model has {len(bank.templates)} templates, but the capacity is {self.capacity}"
             )
 
     @property

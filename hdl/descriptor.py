@@ -118,7 +118,7 @@ class Descriptor(Stage):
         connect(m, window_moments.o, features.i)
         connect(m, features.o, assemble.window)
         connect(m, registered(m, pixels), edges.i)
-        connect(m, edges.o, threshold.i)
+        connect(m, registered(m, edges.o), threshold.i)
         connect(m, threshold.o, projections.i)
         connect(m, projections.o, assemble.i)
         connect(m, assemble.o, self.o)
@@ -130,7 +130,7 @@ class Descriptor(Stage):
             2
             + total(moments, axes, pose, resample)
             + max(
-                1 + total(edges, threshold, projections, assemble),
+                2 + total(edges, threshold, projections, assemble),
                 total(window_moments, features) + assemble.join_latency,
             )
         )

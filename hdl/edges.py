@@ -55,7 +55,9 @@ class Edges(Stage):
         offsets = range(-BORDER, BORDER + 1)
         rows, left, right = Signal(len(offsets)), Signal(), Signal()
         with m.If(arriving):
-            inside = (lookup((0 <= y + dy < SIDE for y in range(SIDE)), row.value) for dy in offsets)
+            inside = (
+                lookup((0 <= y + dy < SIDE for y in range(SIDE)), row.value) for dy in offsets
+            )
             m.d.sync += [rows.eq(Cat(inside)), left.eq(~column.first), right.eq(~column.last)]
 
         def tap(x: int, dy: int) -> Value:
@@ -63,7 +65,9 @@ class Edges(Stage):
             return line[centre + dy * SIDE + x] & rows[BORDER + dy] & side
 
         pipe = Pipeline(m, fresh, advance)
-        patch = pipe.stage([[tap(x, dy) for x in range(-BORDER, pixels + BORDER)] for dy in offsets])
+        patch = pipe.stage(
+            [[tap(x, dy) for x in range(-BORDER, pixels + BORDER)] for dy in offsets]
+        )
         counts = pipe.stage(
             [
                 [

@@ -61,7 +61,7 @@ def _histogram(job: Job, axis: str, turned: Value) -> list[Value]:
     central4 = job.stage(fourth - shift4)
     job.wait()
 
-    cubed, squared = job.products((variance, job.stage(deviation)), (variance, variance))
+    cubed, squared = job.products((variance, deviation), (variance, variance))
     skewness = divide(job, central3.shift_left(FRACTION + model.SKEWNESS_BITS), cubed, SIGNED_BYTE)
     # Rounding can leave the fourth moment just below zero.
     kurtosis = divide(

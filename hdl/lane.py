@@ -34,11 +34,17 @@ def measure(
             for name in ("elements", "features")
         ]
     )
-    terms, gaps = pipe.stage([magnitude(value) for value in differences], [abs(gap) for gap in gaps])
+    terms, gaps = pipe.stage(
+        [magnitude(value) for value in differences], [abs(gap) for gap in gaps]
+    )
 
     screen = pipe.branch()
-    missed = screen.stage(Cat(gap > limit for gap, limit in zip(gaps, settings.thresholds, strict=True)))
-    (misses,) = screen.sums(screen.stage([ones(missed[k : k + 4]) for k in range(0, len(missed), 4)]))
+    missed = screen.stage(
+        Cat(gap > limit for gap, limit in zip(gaps, settings.thresholds, strict=True))
+    )
+    (misses,) = screen.sums(
+        screen.stage([ones(missed[k : k + 4]) for k in range(0, len(missed), 4)])
+    )
     passed = screen.stage((misses <= settings.misses) & screen.keep(present))
 
     if method.euclidean:

@@ -37,7 +37,7 @@ class Moments(Stage):
 
         row = pipe.keep(row)
         weighted = {name: (p, q) for name, (p, q) in moments.powers.items() if q}
-        factors = pipe.stage([(across[p], lookup(COORDINATES**q, row)) for p, q in weighted.values()])
+        factors = [(across[p], lookup(COORDINATES**q, row)) for p, q in weighted.values()]
         addends = dict(zip(weighted, pipe.products(*factors), strict=True))
         addends = {
             name: pipe.keep(addends[name] if q else across[p])

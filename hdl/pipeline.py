@@ -1,10 +1,10 @@
 """Pipeline registers and matching delays, counted here so that no stage counts them by hand."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Shape, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
 from .streams import Stream, assign, fire
 
@@ -32,6 +32,14 @@ def magnitude(difference: Value) -> Value:
 def ones(bits: Value) -> Value:
     """The number of set bits among a few."""
     return lookup((code.bit_count() for code in range(1 << len(bits))), bits)
+
+
+def first_that_applies(conditions: Mapping[Any, Value], otherwise: int) -> Value:
+    """The key of the first condition that holds."""
+    chosen = Const(otherwise)
+    for key, condition in reversed(list(conditions.items())):
+        chosen = Mux(condition, key, chosen)
+    return chosen
 
 
 class Pipeline:
@@ -101,12 +109,23 @@ class Pipeline:
         return [terms[0] for terms in trees]
 
     def products(self, *pairs: tuple[Value | int, Value | int]) -> list[Value]:
-        """The product of each pair. Wide factors are split, with a register behind each
-        multiplier; the factors should come straight from registers too."""
+        """The product of each pair. Wide factors are split over several multipliers.
+
+        A multiplier takes half a cycle and sits in a fixed place, so each has registers of its own
+        on both sides, which the placer can move next to it.
+        """
         factors = [(Value.cast(a), Value.cast(b)) for a, b in pairs]
+
+        def own(factor: Value) -> Value:
+            if isinstance(factor, Const):
+                return factor
+            return self._register(factor, attrs={"keep": 1})
+
         partials = [
-            [(x * y, i + j) for x, i in _split(a) for y, j in _split(b)] for a, b in factors
+            [(own(x) * own(y), i + j) for x, i in _split(a) for y, j in _split(b)]
+            for a, b in factors
         ]
+        self.depth += 1
         registers = self.stage([[value for value, _ in group] for group in partials])
         totals = self.sums(
             *(
@@ -119,8 +138,9 @@ class Pipeline:
             for total, (a, b) in zip(totals, factors, strict=True)
         ]
 
-    def _register(self, value: Any, reset_less: bool = True) -> Any:
-        register = Signal(value.shape(), reset_less=reset_less, name=f"stage{self.depth}")
+    def _register(self, value: Any, reset_less: bool = True, **options: Any) -> Any:
+        name = f"stage{self.depth}"
+        register = Signal(value.shape(), reset_less=reset_less, name=name, **options)
         with self.m.If(self._advance):
             self.m.d.sync += register.eq(value)
         return register

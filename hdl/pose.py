@@ -32,7 +32,6 @@ class Pose(Stage):
         job, (x, y, across, down, cos, sin), features = build[config.method.pose](config)
 
         across, down = (narrow(step, shape(Format(0, STEP.high))) for step in (across, down))
-        across, down, cos, sin = job.stage(across, down, cos, sin)
         products = job.products((across, cos), (across, sin), (down, sin), (down, cos))
         ax, ay, dx, dy = job.stage([round_shift(value, UNIT.fraction) for value in products])
         self.m.d.comb += assign(
@@ -56,9 +55,7 @@ class Pose(Stage):
         major, minor = (log2(job, variance) for variance in variances)
         job.wait()
 
-        elongation, deviations = job.stage(
-            (major - minor) * model.ELONGATION_PER_OCTAVE >> LOG.fraction + 1, deviations
-        )
+        elongation = job.stage((major - minor) * model.ELONGATION_PER_OCTAVE >> LOG.fraction + 1)
         steps = job.products(*((deviation, model.STEP_PER_DEVIATION) for deviation in deviations))
         shift = model.DEVIATION_FRACTION + model.REACH_BITS - STEP.fraction
         return job, [axes.x, axes.y, steps[0] >> shift, steps[1] >> shift, cos, sin], [elongation]
@@ -76,7 +73,6 @@ class Pose(Stage):
         squared = divide(job, spread.shift_left(16), total, Format.unsigned(16))
         job.wait()
 
-        cos, sin = job.stage(cos, sin)
         eccentricity = root(job, squared)
         (u, width), (v, height) = _spans(job, rows, cos, sin)
         size = job.branch().stage(Mux(width > height, width, height))
@@ -125,7 +121,7 @@ def _spans(job: Job, rows: fifo.SyncFIFOBuffered, cos: Value, sin: Value) -> lis
     ends = pipe.stage(ends)
     side, row = pipe.keep(end.value[0]), pipe.keep(end.value[1:])
     used = pipe.mark(ends.used)
-    x, y = pipe.stage(_coordinate(Mux(side, ends.right, ends.left)), _coordinate(row))
+    x, y = _coordinate(Mux(side, ends.right, ends.left)), _coordinate(row)
     xc, ys, xs, yc = pipe.products((x, cos), (y, sin), (x, sin), (y, cos))
     shift = UNIT.fraction + 1 - EXTENT.fraction
     places = pipe.stage([narrow(along >> shift, shape(EXTENT)) for along in (xc + ys, yc - xs)])

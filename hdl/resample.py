@@ -39,7 +39,9 @@ class Resample(Stage):
             centre.shift_left(STEP.fraction - CENTRE.fraction) + SIDE // 2 * STEP.one
             for centre in (pose.x, pose.y)
         ]
-        middles = job.stage([middle + step for middle, step in zip(middles, diagonals, strict=True)])
+        middles = job.stage(
+            [middle + step for middle, step in zip(middles, diagonals, strict=True)]
+        )
         corners = [middle - step * SIDE for middle, step in zip(middles, diagonals, strict=True)]
         start = source(POSITION.times(2)).signature.create()
         job.finish(start, {"corners": start.payload}, corners=corners)
@@ -109,7 +111,9 @@ class Resample(Stage):
         self.latency = job.depth + config.words + path.depth + 2
         self.interval = config.words
 
-    def _sample(self, pipe: Pipeline, copy: memory.Memory, slot: Value, x: Value, y: Value) -> Value:
+    def _sample(
+        self, pipe: Pipeline, copy: memory.Memory, slot: Value, x: Value, y: Value
+    ) -> Value:
         bits, in_word = SIDE.bit_length() - 1, copy.shape.bit_length() - 1
         read = copy.read_port()
         self.m.d.comb += read.addr.eq(Cat(x[in_word:bits], y[:bits], slot))

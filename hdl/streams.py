@@ -113,4 +113,7 @@ class Counter:
         self.last = Signal(init=period == 1)
         with m.If(step):
             m.d.sync += self.value.eq(self.value + 1)
-            m.d.sync += [self.first.eq(self.last), self.last.eq(self.value == (period - 2) % period)]
+            m.d.sync += [
+                self.first.eq(self.last),
+                self.last.eq(self.value == (period - 2) % period),
+            ]

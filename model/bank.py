@@ -4,6 +4,7 @@ import enum
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,11 @@ class Bank:
     settings: Array
     """A batch of one."""
 
-    @property
+    @cached_property
+    def _comparator(self) -> "Comparator":
+        return Comparator(self.method, self.templates, self.settings)
+
+    @cached_property
     def checksum(self) -> int:
         """CRC-32 of the packed settings and templates, as the board computes it."""
         start = zlib.crc32(self.method.settings.pack(self.settings).tobytes())
@@ -51,7 +56,7 @@ class Bank:
         index = np.zeros(len(queries), np.int64)
         distance, rival = np.full((2, len(queries)), none)
         labels = np.ascontiguousarray(self.templates["label"], np.int16)
-        for part, table in distances(method, queries, self.templates, self.settings):
+        for part, table in self._comparator.slices(queries) if len(self.templates) else ():
             index[part] = table.argmin(axis=1)
             distance[part] = table.min(axis=1)
             rival[part] = exclude(method, table, labels == labels[index[part], None]).min(axis=1)
@@ -81,30 +86,38 @@ class Bank:
         )
 
 
-def distances(
-    method: Method, queries: Array, templates: Array, settings: Array | None = None
-) -> Iterator[tuple[slice, Array]]:
-    """Tables [query, template] for successive slices of the queries.
+class Comparator:
+    """Measures descriptors against a fixed, non-empty set of others.
 
     With `settings`, a pair that fails the filter (equation 13) is at `method.distance.high`.
     """
-    if not len(templates):
-        return
-    elements = np.ascontiguousarray(templates["elements"].T)
-    features = np.ascontiguousarray(templates["features"].T)
-    measure = _SquaredEuclidean(elements) if method.euclidean else _CityBlock(method, elements)
-    step = max(1, PAIRS // len(templates))
-    for start in range(0, len(queries), step):
-        part = slice(start, start + step)
-        own = queries["features"][part, :, None]
-        gaps = np.maximum(own, features) - np.minimum(own, features)
-        table = measure(queries["elements"][part])
-        if not method.euclidean:
+
+    def __init__(self, method: Method, templates: Array, settings: Array | None = None) -> None:
+        self.method, self.settings = method, settings
+        self.features = np.ascontiguousarray(templates["features"].T)
+        elements = np.ascontiguousarray(templates["elements"].T)
+        self.measure = (
+            _SquaredEuclidean(elements) if method.euclidean else _CityBlock(method, elements)
+        )
+
+    def __call__(self, queries: Array) -> Array:
+        """Distances as [query, template]."""
+        own = queries["features"][:, :, None]
+        gaps = np.maximum(own, self.features) - np.minimum(own, self.features)
+        table = self.measure(queries["elements"])
+        if not self.method.euclidean:
             table += gaps.sum(axis=1, dtype=table.dtype)
-        if settings is not None:
-            misses = (gaps > settings["thresholds"][..., None]).sum(axis=1, dtype=np.uint8)
-            table = exclude(method, table, misses > int(settings["misses"][0]))
-        yield part, table
+        if self.settings is None:
+            return table
+        misses = (gaps > self.settings["thresholds"][..., None]).sum(axis=1, dtype=np.uint8)
+        return exclude(self.method, table, misses > int(self.settings["misses"][0]))
+
+    def slices(self, queries: Array) -> Iterator[tuple[slice, Array]]:
+        """The same for any number of queries, a few at a time."""
+        step = max(1, PAIRS // self.features.shape[1])
+        for start in range(0, len(queries), step):
+            part = slice(start, start + step)
+            yield part, self(queries[part])
 
 
 def exclude(method: Method, table: Array, excluded: Array) -> Array:

@@ -90,7 +90,9 @@ def store_payloads(bank: Bank) -> list[bytes]:
 def commit_payload(bank: Bank) -> bytes:
     fields = {name: bank.settings[name] for name in bank.method.settings.fields}
     record = commit_record(bank.method)
-    return record.pack(record(count=[len(bank.templates)], checksum=bank.checksum, **fields)).tobytes()
+    return record.pack(
+        record(count=[len(bank.templates)], checksum=bank.checksum, **fields)
+    ).tobytes()
 
 
 def mask_payload(pixels: Array) -> bytes:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from .formats import Array
+from .examples import Examples
+from .formats import SIDE, Array
 from .mask import fit
 
 Outline = Callable[[Array, Array], Array]
@@ -52,6 +53,10 @@ def cut(whole: Outline, *holes: Outline) -> Outline:
     return lambda x, y: whole(x, y) & ~union(*holes)(x, y)
 
 
+def squeezed(inside: Outline, ratio: float) -> Outline:
+    return lambda x, y: inside(x, y * ratio)
+
+
 DEMO: dict[str, Outline] = {
     "arrow": union(box(-0.9, -0.15, 0.25, 0.15), polygon(np.array([0.9, 0.2 + 0.5j, 0.2 - 0.5j]))),
     "bolt": union(box(-0.9, -0.36, -0.6, 0.36), box(-0.7, -0.16, 0.9, 0.16)),
@@ -66,10 +71,24 @@ DEMO: dict[str, Outline] = {
         disc(0.17, -0.58),
     ),
     "plate": box(-0.7, -0.7, 0.7, 0.7),
-    "spanner": cut(union(disc(0.33, -0.6), box(-0.5, -0.12, 0.92, 0.12)), box(-1, -0.14, -0.6, 0.14)),
+    "spanner": cut(
+        union(disc(0.33, -0.6), box(-0.5, -0.12, 0.92, 0.12)), box(-1, -0.14, -0.6, 0.14)
+    ),
     "star": star(5, 0.95, 0.4),
     "washer": cut(disc(0.9), disc(0.45)),
 }
+STRANGERS: dict[str, Outline] = {
+    "cross": union(box(-0.9, -0.25, 0.9, 0.25), box(-0.25, -0.9, 0.25, 0.9)),
+    "disc": disc(),
+    "moon": cut(disc(), disc(0.8, 0.45)),
+    "strip": box(-0.9, -0.3, 0.9, 0.3),
+    "triangle": star(3, 0.95),
+}
+"""Shapes that the demo model is not taught."""
+
+
+def demo_examples() -> Examples:
+    return Examples.of(np.array([fit(draw(outline)) for outline in DEMO.values()]), list(DEMO))
 
 
 def background(count: int, random: Generator) -> Array:
@@ -80,7 +99,7 @@ def background(count: int, random: Generator) -> Array:
         inside = kinds[index % len(kinds)](random)
         # The descriptor undoes most of a stretch, so a few strong ones are enough.
         stretch = np.exp(abs(random.normal(0, 0.6)))
-        masks.append(fit(draw(lambda x, y, f=inside, s=stretch: f(x, y * s), 72)))  # type: ignore[misc]
+        masks.append(fit(draw(squeezed(inside, stretch), SIDE)))
     return np.array(masks)
 
 
@@ -101,7 +120,10 @@ def _jagged(random: Generator) -> Outline:
 
 def _assembly(random: Generator) -> Outline:
     def part(size: float) -> Outline:
-        (x0, y0), (width, height) = random.uniform(-0.35, 0.35, 2), random.uniform(0.15, 1, 2) * size
+        (x0, y0), (width, height) = (
+            random.uniform(-0.35, 0.35, 2),
+            random.uniform(0.15, 1, 2) * size,
+        )
         turn = random.uniform(0, np.pi) * random.integers(2)
         cos, sin, power = np.cos(turn), np.sin(turn), random.choice([2, 8])
         return lambda x, y: (

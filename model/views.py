@@ -4,13 +4,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from .formats import Array
+from .formats import SIDE, Array
 from .mask import fit
 
 TILT = 25
 """Degrees by which a camera may look at the part from the side."""
-SIZES = 36, 100
-"""Pixels across a view. Anything larger looks the same after shrinking."""
+SIZES = 36, 120
+"""Pixels across a view."""
+BLURS = 0.2, 1.0
+THRESHOLDS = 0.42, 0.56
 DAMAGE = 0.1
 """The largest share of the area that segmentation adds and removes."""
 
@@ -21,37 +23,43 @@ def rotation(degrees: float) -> Array:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def warp(silhouette: Array, matrix: Array, size: float, blur: float = 0) -> Array:
-    """Apply a linear map, scale the result to `size` pixels across and photograph it."""
-    points = matrix @ np.array(np.nonzero(silhouette))
+def warp(silhouette: Array, matrix: Array, size: float) -> Array:
+    """Apply a linear map and scale the result to `size` pixels across, as grey levels to 1."""
+    rows = np.flatnonzero(silhouette.any(axis=1))
+    ends = (
+        silhouette[rows].argmax(axis=1),
+        silhouette.shape[1] - 1 - silhouette[rows, ::-1].argmax(axis=1),
+    )
+    points = matrix @ np.array([np.tile(rows, 2), np.concatenate(ends)])
     low, high = points.min(axis=1), points.max(axis=1)
     scale = size / ((high - low).max() + 1)
-    margin = 2 + scale
+    margin = 1 + scale
     inverse = np.linalg.inv(matrix * scale)
-    grey = ndimage.affine_transform(
-        silhouette.astype(np.float32),
+    return ndimage.affine_transform(
+        np.pad(silhouette, 1).astype(np.float32),
         inverse,
-        offset=inverse @ (low * scale - margin),
+        offset=inverse @ (low * scale - margin) + 1,
         output_shape=tuple(np.ceil((high - low) * scale + 2 * margin).astype(int)),
         order=1,
-        mode="grid-constant",
     )
-    if blur:
-        grey = ndimage.gaussian_filter(grey, blur, truncate=2.5)
-    # A hairline can fade below the middle grey; a camera's user would lower the threshold.
-    return grey >= grey.max() / 2
 
 
 def blob_noise(silhouette: Array, ratio: float, random: Generator) -> Array:
-    """Add and remove discs on the outline. Their areas sum to `ratio` of the shape's."""
+    """Add and remove round blobs at the outline, which change `ratio` of the shape's area."""
     shares = random.dirichlet(np.full(random.integers(1, 6), 3))
-    radii = np.sqrt(shares * ratio * silhouette.sum() / np.pi)
-    noisy = np.pad(silhouette, int(radii.max()) + 1)
+    sizes = np.rint(shares * ratio * np.count_nonzero(silhouette)).astype(int)
+    # A blob on a straight edge changes half of its disc; one in a narrow gap needs more room.
+    reaches = np.sqrt(sizes).astype(int) + 1
+    noisy = np.pad(silhouette, reaches.max())
     inner = noisy[:-2, 1:-1] & noisy[2:, 1:-1] & noisy[1:-1, :-2] & noisy[1:-1, 2:]
     outline = np.argwhere(noisy[1:-1, 1:-1] & ~inner) + 1
-    rows, columns = np.ogrid[: len(noisy), : noisy.shape[1]]
-    for (row, column), radius in zip(random.choice(outline, len(radii)), radii, strict=True):
-        noisy[(rows - row) ** 2 + (columns - column) ** 2 < radius**2] = random.random() < 0.5
+    for size, reach in zip(sizes, reaches, strict=True):
+        row, column = outline[random.integers(len(outline))]
+        patch = noisy[row - reach : row + reach + 1, column - reach : column + reach + 1]
+        offsets = np.arange(-reach, reach + 1) ** 2
+        value = random.random() < 0.5
+        order = np.argsort(offsets[:, None] + offsets, axis=None, kind="stable")
+        patch.flat[order[patch.flat[order] != value][:size]] = value
     return noisy if noisy.any() else silhouette
 
 
@@ -61,6 +69,11 @@ def view(
     """One random view as a mask, and the degrees by which it is turned counter-clockwise."""
     turn, axis = random.uniform(0, 360, 2)
     squeeze = np.diag([1, np.cos(np.radians(random.uniform(0, tilt)))])
-    matrix = rotation(turn + axis) @ squeeze @ rotation(-axis)
-    seen = warp(silhouette, matrix, random.uniform(*SIZES), random.uniform(0.2, 0.9))
+    size = random.uniform(*SIZES)
+    # A large view is made at the size that it would be shrunk to, with its blur shrunk as well.
+    shrink = min(1, (SIDE - 2) / size)
+    grey = warp(silhouette, rotation(turn + axis) @ squeeze @ rotation(-axis), size * shrink)
+    grey = ndimage.gaussian_filter(grey, random.uniform(*BLURS) * shrink, radius=1)
+    # The threshold follows the contrast, so that a hairline does not vanish altogether.
+    seen = grey >= grey.max() * random.uniform(*THRESHOLDS)
     return fit(blob_noise(seen, random.uniform(0, damage), random)), turn

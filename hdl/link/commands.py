@@ -10,6 +10,7 @@ from gspped.model.protocol import REPLY, REQUEST, WORD, Command, Status
 
 from ..bank import control_ports
 from ..config import Config
+from ..pipeline import first_that_applies
 from ..streams import Stage, assign, connect, fire, registered, shape, sink, source
 from .bytes import CRC, MESSAGE, regroup, serialise
 from .masks import MaskDecoder
@@ -57,7 +58,8 @@ class Commands(Stage):
         # Bytes enter at the top, so a short payload ends up there.
         argument = Signal(8 * max(sizes.values()), reset_less=True)
         store, commit, fetch = (
-            shape(record)(argument[-8 * record.size :][: record.bits]) for record in records.values()
+            shape(record)(argument[-8 * record.size :][: record.bits])
+            for record in records.values()
         )
         length = Signal(range(protocol.BUFFER_BYTES + 1))
         header = Signal(shape(REQUEST), reset_less=True)
@@ -78,6 +80,13 @@ class Commands(Stage):
             | is_[Command.FETCH] & registered_flag(fetch.index >= config.capacity)
             | is_[Command.COMMIT] & registered_flag(commit.count > config.capacity)
         )
+        refusals = {
+            Status.UNKNOWN_COMMAND: ~known,
+            Status.NO_MODEL: is_[Command.CLASSIFY] & ~self.model.loaded,
+            Status.BAD_LENGTH: ~right_length,
+            Status.BAD_INDEX: beyond,
+        }
+        refused = registered_flag(Cat(refusals.values()).any())
         in_use = registered_flag(store.index < self.model.count)
 
         m.d.comb += self.count.eq(self.model.count)
@@ -120,10 +129,6 @@ class Commands(Stage):
                 with m.State(this):
                     m.next = following
 
-        def refuse(reason: Status) -> None:
-            m.d.sync += status.eq(reason)
-            m.next = "reply"
-
         with m.If(fire(self.i)):
             m.d.sync += ended.eq(self.i.payload.last)
         with m.FSM() as fsm:
@@ -133,10 +138,14 @@ class Commands(Stage):
                     m.d.sync += header.as_value().word_select(position, 8).eq(self.i.payload.data)
                     m.d.sync += [length.eq(0), status.eq(Status.OK), ticket.masked.eq(0)]
                     with m.If(self.i.valid):
-                        m.next = f"header {position + 1}" if position < REQUEST.size - 1 else "queue"
+                        m.next = (
+                            f"header {position + 1}" if position < REQUEST.size - 1 else "queue"
+                        )
             with m.State("queue"):
                 with m.If(is_[Command.CLASSIFY] | ~self.replying):
-                    with m.If(~ended & (is_[Command.DESCRIBE] | is_[Command.CLASSIFY] & self.model.loaded)):
+                    with m.If(
+                        ~ended & (is_[Command.DESCRIBE] | is_[Command.CLASSIFY] & self.model.loaded)
+                    ):
                         m.next = "mask"
                     with m.Else():
                         m.next = "argument"
@@ -156,16 +165,13 @@ class Commands(Stage):
                 m.d.comb += self.i.ready.eq(~ended)
                 with m.If(ended):
                     m.next = "check"
-            pause("check", 2, "execute")
+            pause("check", 2, "judge")
+            with m.State("judge"):
+                m.d.sync += status.eq(first_that_applies(refusals, Status.OK))
+                m.next = "execute"
             with m.State("execute"):
-                with m.If(~known):
-                    refuse(Status.UNKNOWN_COMMAND)
-                with m.Elif(is_[Command.CLASSIFY] & ~self.model.loaded):
-                    refuse(Status.NO_MODEL)
-                with m.Elif(~right_length):
-                    refuse(Status.BAD_LENGTH)
-                with m.Elif(beyond):
-                    refuse(Status.BAD_INDEX)
+                with m.If(refused):
+                    m.next = "reply"
                 with m.Elif(is_[Command.STORE]):
                     m.next = "store"
                 with m.Elif(is_[Command.FETCH]):
@@ -175,15 +181,22 @@ class Commands(Stage):
                 with m.Else():
                     m.next = "reply"
             with m.State("store"):
-                m.d.sync += [self.store.valid.eq(1), self.model.loaded.eq(self.model.loaded & ~in_use)]
+                m.d.sync += [
+                    self.store.valid.eq(1),
+                    self.model.loaded.eq(self.model.loaded & ~in_use),
+                ]
                 m.next = "reply"
             with m.State("fetch"):
                 m.d.sync += [index.eq(fetch.index), self.fetch.valid.eq(1), fetching.eq(1)]
                 m.next = "reply"
 
             with m.State("commit"):
-                m.d.sync += assign(self.model, loaded=0, count=commit.count, checksum=commit.checksum)
-                m.d.sync += assign(self.settings, **{name: commit[name] for name in method.settings.fields})
+                m.d.sync += assign(
+                    self.model, loaded=0, count=commit.count, checksum=commit.checksum
+                )
+                m.d.sync += assign(
+                    self.settings, **{name: commit[name] for name in method.settings.fields}
+                )
                 m.d.sync += [index.eq(0), start_settings.eq(1)]
                 m.next = "scan settings"
             with m.State("scan settings"), m.If(settings_bytes.valid & settings_bytes.payload.last):

@@ -56,11 +56,15 @@ class Endpoint(Stage):
         m.submodules.transmitter = transmitter = Transmitter()
 
         connect(m, self.i, receiver.i)
-        connect(m, self._after_boot(config, contents, receiver.o) if contents else receiver.o, commands.i)
+        connect(
+            m,
+            self._after_boot(config, contents, receiver.o) if contents else receiver.o,
+            commands.i,
+        )
         connect(m, commands.masks, core.i)
         connect(m, core.o, replies.results)
         connect(m, commands.o, replies.i)
-        connect(m, commands.template_bytes, replies.template_bytes)
+        connect(m, registered(m, commands.template_bytes), replies.template_bytes)
         connect(m, registered(m, replies.o), transmitter.i)
         connect(m, transmitter.o, self.o)
         for port in "store", "fetch", "fetched":

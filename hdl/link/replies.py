@@ -76,7 +76,9 @@ class Replies(Stage):
         m.d.sync += [flag.eq(ok & (ticket.reply.command == c)) for c, flag in chosen.items()]
         m.d.sync += [start_header.eq(0), start_payload.eq(0)]
         header = serialise(m, ticket.reply, start_header)
-        payloads = {c: serialise(m, record, start_payload & chosen[c]) for c, record in records.items()}
+        payloads = {
+            c: serialise(m, record, start_payload & chosen[c]) for c, record in records.items()
+        }
         payloads[Command.FETCH] = self.template_bytes
         has_payload = Signal()
         m.d.sync += has_payload.eq(Cat(chosen.values()).any())
@@ -128,7 +130,9 @@ class Replies(Stage):
                     m.d.comb += payload.ready.eq(self.o.ready)
                     merged |= payload.payload.as_value() & payload.valid.replicate(MESSAGE.size)
                 m.d.comb += self.o.payload.eq(merged)
-                m.d.comb += self.o.valid.eq(Cat(payload.valid for payload in payloads.values()).any())
+                m.d.comb += self.o.valid.eq(
+                    Cat(payload.valid for payload in payloads.values()).any()
+                )
                 with m.If(fire(self.o) & self.o.payload.last):
                     m.next = "done"
             with m.State("done"):

@@ -37,7 +37,9 @@ def traffic(trace: Trace) -> Traffics:
 def banks(trace: Trace, queries: Array) -> Iterator[Bank]:
     method, random, capacity = trace.method, trace.random, trace.config.capacity
 
-    def bank(templates: Array, threshold: int = BYTE.high, misses: int = 0, margin: int = 0) -> Bank:
+    def bank(
+        templates: Array, threshold: int = BYTE.high, misses: int = 0, margin: int = 0
+    ) -> Bank:
         thresholds = np.full((1, method.feature_count), threshold)
         settings = method.settings(thresholds=thresholds, misses=[misses], margin=[margin])
         return Bank(method, templates.copy(), settings)
@@ -68,7 +70,9 @@ def banks(trace: Trace, queries: Array) -> Iterator[Bank]:
     results = edge.search(queries)
     results = results[results["distance"] <= method.radius.high]
     for shortfall in 0, 1:
-        edge.templates["radius"][results["template"]] = np.maximum(results["distance"] - shortfall, 0)
+        edge.templates["radius"][results["template"]] = np.maximum(
+            results["distance"] - shortfall, 0
+        )
         yield Bank(method, edge.templates.copy(), edge.settings)
 
 

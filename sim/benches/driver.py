@@ -68,7 +68,9 @@ class Port:
         if self.valid.value:
             assert self.done < len(self.items), f"{self.name}: an item too many"
             got, wanted = int(self.payload.value), self.items[self.done]
-            assert got == wanted, f"{self.name}[{self.done}]: {got:#x}, but the model has {wanted:#x}"
+            assert got == wanted, (
+                f"{self.name}[{self.done}]: {got:#x}, but the model has {wanted:#x}"
+            )
             self.offered = not self.willing
             if self.willing:
                 self.done += 1
@@ -141,7 +143,9 @@ async def back_to_back(dut: Any) -> None:
             each = len(cycles["o"]) // traffic.shapes
             ends = cycles["o"][each - 1 :: each]
             # An input with more items than the stated interval sets the pace itself.
-            pace = max(plan.interval, *(len(items) // traffic.shapes for items in traffic.inputs.values()))
+            pace = max(
+                plan.interval, *(len(items) // traffic.shapes for items in traffic.inputs.values())
+            )
             assert -(-(ends[-1] - ends[-5]) // 4) == pace
             if plan.latency_cycles is not None:
                 assert ends[0] - cycles["i"][0] == plan.latency_cycles
@@ -162,7 +166,9 @@ async def reset_in_mid_shape(dut: Any) -> None:
     await prepare(dut, traffic)
 
     def first(shapes: int, ports: dict[str, list[int]]) -> dict[str, list[int]]:
-        return {name: items[: len(items) // traffic.shapes * shapes] for name, items in ports.items()}
+        return {
+            name: items[: len(items) // traffic.shapes * shapes] for name, items in ports.items()
+        }
 
     each = len(traffic.inputs["i"]) // traffic.shapes
     for shapes in 0, 1, 4:

@@ -12,4 +12,6 @@ def component(config: Config) -> Edges:
 
 
 def traffic(trace: Trace) -> Traffics:
-    yield trace.traffic(i=trace.words(trace.hard_windows), o=trace.edge_words(trace.responses, RESPONSE))
+    yield trace.traffic(
+        i=trace.words(trace.hard_windows), o=trace.edge_words(trace.responses, RESPONSE)
+    )

@@ -13,7 +13,9 @@ def component(config: Config) -> Pose:
 
 
 def traffic(trace: Trace) -> Traffics:
-    pairs = zip(POSE.integers(trace.pose), trace.method.outline.integers(trace.outline), strict=True)
+    pairs = zip(
+        POSE.integers(trace.pose), trace.method.outline.integers(trace.outline), strict=True
+    )
     both = [pose | outline << POSE.bits for pose, outline in pairs]
     masks = trace.words(trace.masks) if trace.method.pose is box_pose else []
     yield trace.traffic(i=AXES.integers(trace.axes), mask=masks, o=both)

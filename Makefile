@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: bitstream test lint
+
+bitstream: .venv/installed
+	$(BIN)/python build.py --board ulx3s
+
+test: .venv/installed-test
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf out/mypy && mkdir -p out/mypy/gspped
+	cd out/mypy/gspped && ln -s $(addprefix ../../../,api/__init__.py model hdl boards sim host) .
+	$(BIN)/mypy
+	$(BIN)/mypy build.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-test: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@ .venv/installed

@@ -1,0 +1,168 @@
+"""From a bank and a preset to a bitstream that meets timing."""
+
+import hashlib
+import json
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from gspped.hdl.config import Config
+from gspped.hdl.link.endpoint import Contents
+from gspped.model.bank import Bank
+from gspped.model.errors import GsppedError
+
+from . import memories, tools, ulx3s
+from .presets import FPGAS
+from .top import Top
+
+BITSTREAM, REPORT = "gspped.bit", "report.json"
+SYNTHESIS = """\
+read_rtlil top.il
+# Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
+setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
+# One-hot states are faster. The reset after power-up makes their initial values unnecessary.
+setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
+synth_ecp5 -nowidelut -top top -run :check
+tee -o cells.json stat -json
+blackbox =A:whitebox
+write_json top.json
+"""
+# The static placer takes half the time of the default one. `measured` judges the timing.
+PLACE_AND_ROUTE = (
+    "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --placer static --timing-allow-fail"
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    fpga: str
+    config: Config
+    clock_mhz: Fraction
+    seed: int = 1
+    """Of the placer."""
+
+
+def discard(out: Path) -> None:
+    """Remove an earlier build's results, so that nobody takes them for those of a failed one."""
+    for name in BITSTREAM, REPORT:
+        (out / name).unlink(missing_ok=True)
+
+
+def build(target: Target, bank: Bank, out: Path) -> dict[str, Any]:
+    """Write BITSTREAM and REPORT into `out`, but only if the design fits and meets timing."""
+    out.mkdir(parents=True, exist_ok=True)
+    folder, report = route(target)
+    with _step("Putting the model into the bitstream"), TemporaryDirectory(dir=out) as scratch:
+        work = Path(scratch)
+        shutil.copy(folder / "routed.config", work)
+        memories.patch(target.config, Contents.of(bank), work, "routed.config", "patched.config")
+        tools.run("ecppack", "--compress", "patched.config", BITSTREAM, folder=work)
+        report |= {"templates": len(bank.templates), "checksum": bank.checksum}
+        (out / REPORT).write_text(json.dumps(report, indent=2) + "\n")
+        (work / BITSTREAM).replace(out / BITSTREAM)
+    return report
+
+
+def route(target: Target) -> tuple[Path, dict[str, Any]]:
+    """The folder of the routed design, which does not depend on the model, and its figures.
+
+    It is kept in the user's cache under a hash of all that the tools are given.
+    """
+    config = target.config
+    with _step("Elaborating"):
+        top = Top(config, target.clock_mhz, memories.placeholder(config))
+        design = ulx3s.Ulx3s(top, target.clock_mhz)
+        plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
+    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    options = [f"--{target.fpga[:-1]}k", *PLACE_AND_ROUTE.split(), "--seed", str(target.seed)]
+    key = hashlib.sha256(repr((files, options, tools.versions())).encode()).hexdigest()[:16]
+    folder = user_cache_path("gspped") / "routed" / key
+    folder.mkdir(parents=True, exist_ok=True)
+
+    with FileLock(folder / "lock"):
+        if (folder / "complete").exists():
+            print("The design is unchanged, so it is not routed again.", file=sys.stderr)
+        else:
+            for name, text in files.items():
+                (folder / name).write_text(text)
+            with _step("Synthesising"):
+                tools.run("yosys", "top.ys", folder=folder)
+            check_fit(target.fpga, _synthesised(folder))
+            with _step(f"Placing and routing, which takes minutes (log in {folder})"):
+                outputs = "--textcfg", "routed.config", "--report", "timing.json"
+                tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
+            (folder / "complete").touch()
+
+    figures = measured(target, json.loads((folder / "timing.json").read_text()))
+    clock = float(target.clock_mhz)
+    return folder, {
+        "fpga": target.fpga,
+        "method": config.method.name,
+        "pixels": config.pixels,
+        "lanes": config.lanes,
+        "capacity": config.capacity,
+        "seed": target.seed,
+        "clock_mhz": clock,
+        **figures,
+        "cycles_per_shape": top.core.interval,
+        "latency_cycles": top.core.latency_cycles,
+        "shapes_per_second": int(clock * 1e6 / top.core.interval),
+    }
+
+
+def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
+    """The figures of a nextpnr report. Raises unless the design fits and meets timing."""
+    cells = {
+        "luts": "TRELLIS_COMB",
+        "flip_flops": "TRELLIS_FF",
+        "ebr": "DP16KD",
+        "dsp": "MULT18X18D",
+    }
+    used = {name: timing["utilization"][cell]["used"] for name, cell in cells.items()}
+    check_fit(target.fpga, used)
+    fmax = min(clock["achieved"] for clock in timing["fmax"].values())
+    if fmax < target.clock_mhz:
+        raise GsppedError(
+            f"the design misses timing: it reaches {fmax:.1f} MHz and needs "
+            f"{float(target.clock_mhz):g} MHz. Try another --seed or a slower --clock"
+        )
+    return {"fmax_mhz": round(fmax, 1), **used}
+
+
+def check_fit(fpga: str, used: dict[str, int]) -> None:
+    names = {"luts": "LUTs", "ebr": "block memories", "dsp": "multipliers"}
+    over = [
+        f"{used[kind]:,} {name} of {getattr(FPGAS[fpga], kind):,}"
+        for kind, name in names.items()
+        if used[kind] > getattr(FPGAS[fpga], kind)
+    ]
+    if over:
+        raise GsppedError(
+            f"the design does not fit the {fpga}: it needs {' and '.join(over)}. "
+            "Choose a smaller --preset or --capacity, or a larger --fpga"
+        )
+
+
+def _synthesised(folder: Path) -> dict[str, int]:
+    """A lower bound on the resources, which saves placing a design that cannot fit."""
+    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
+    luts = cells.get("LUT4", 0) + 2 * cells.get("CCU2C", 0) + 6 * cells.get("TRELLIS_DPR16X4", 0)
+    return {"luts": luts, "ebr": cells.get("DP16KD", 0), "dsp": cells.get("MULT18X18D", 0)}
+
+
+@contextmanager
+def _step(name: str) -> Iterator[None]:
+    print(f"{name} ...", file=sys.stderr, flush=True)
+    start = time.monotonic()
+    yield
+    print(f"  {time.monotonic() - start:.0f} s", file=sys.stderr)

@@ -1,0 +1,10 @@
+"""python build.py --board ulx3s: the same as `gspped build --board ulx3s`."""
+
+import sys
+
+try:
+    from gspped.host.cli import main
+except ModuleNotFoundError as error:
+    sys.exit(f"{error}. Run `make`, or `pip install .` and then this command again.")
+
+sys.exit(main(["build", *sys.argv[1:]]))

@@ -1,0 +1,67 @@
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from gspped.boards import flow, tools
+from gspped.boards.presets import FPGAS, PRESETS
+from gspped.hdl.config import Config
+from gspped.model import store
+from gspped.model.examples import Model
+from gspped.model.shapes import demo_examples
+from gspped.model.train import train
+
+from ..console import Console
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--board", choices=["ulx3s"], required=True)
+    add("--fpga", type=str.upper, choices=FPGAS, default="85F", help="default: %(default)s")
+    core_options(parser, "standard, or small on the 12F")
+    add("--clock", type=Fraction, metavar="MHZ", help="default: the preset's")
+    add("--seed", type=int, default=flow.Target.seed, help="of the placer (%(default)s)")
+    add("--out", type=Path, default=Path("out", "ulx3s"), help="default: %(default)s")
+    loading = parser.add_mutually_exclusive_group()
+    loading.add_argument("--program", action="store_true", help="then load it into the FPGA")
+    loading.add_argument("--flash", action="store_true", help="then write it to the board's flash")
+
+
+def core_options(parser: ArgumentParser, default_preset: str) -> None:
+    add = parser.add_argument
+    add("--preset", choices=PRESETS, help=f"default: {default_preset}")
+    add("--model", type=Path, help="default: a model of the parts that `gspped demo` draws")
+    add("--capacity", type=int, help="room for this many templates (default: the model's)")
+
+
+def chosen_core(args: Namespace, preset: str, console: Console) -> tuple[Model, Config]:
+    model = store.load(args.model) if args.model else train(demo_examples(), None, console.progress)
+    config = Config.for_model(model, pixels=PRESETS[preset].pixels, lanes=PRESETS[preset].lanes)
+    if args.capacity is not None:
+        config = replace(config, capacity=args.capacity)
+    config.check_holds(model.bank)
+    return model, config
+
+
+def run(args: Namespace, console: Console) -> None:
+    flow.discard(args.out)
+    if args.program or args.flash:
+        tools.programmer()
+    preset = args.preset or FPGAS[args.fpga].preset
+    model, config = chosen_core(args, preset, console)
+    clock = PRESETS[preset].clock_mhz if args.clock is None else args.clock
+    report = flow.build(flow.Target(args.fpga, config, clock, args.seed), model.bank, args.out)
+
+    fpga = FPGAS[args.fpga]
+    for line in (
+        f"{args.out / flow.BITSTREAM}: {args.fpga}, {preset}, {config.method.name} method, "
+        f"{report['templates']:,} of {config.capacity:,} templates",
+        f"  {report['luts']:,} of {fpga.luts:,} LUTs, {report['ebr']} of {fpga.ebr} block memories, "
+        f"{report['dsp']} of {fpga.dsp} multipliers",
+        f"  clock {report['clock_mhz']:g} MHz; Fmax {report['fmax_mhz']} MHz after place-and-route",
+        f"  core: {report['shapes_per_second']:,} shapes/s with a full bank, "
+        f"{report['latency_cycles'] / report['clock_mhz']:.1f} microseconds from mask to result",
+    ):
+        console.line(line)
+    if args.program or args.flash:
+        tools.program(args.out / flow.BITSTREAM, flash=args.flash)

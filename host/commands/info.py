@@ -1,0 +1,56 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from gspped.model import store
+from gspped.model.examples import Model
+from gspped.model.method import PAPER, UNKNOWN
+from gspped.model.review import review
+
+from ..console import Console
+from . import model_argument
+
+
+def configure(parser: ArgumentParser) -> None:
+    model_argument(parser)
+
+
+def run(args: Namespace, console: Console) -> None:
+    describe_model(store.load(args.model), args.model, console)
+
+
+def describe_model(model: Model, path: Path, console: Console) -> None:
+    examples, options, templates = model.examples, model.options, model.bank.templates
+    found = review(model)
+    unknown = np.count_nonzero(examples.labels == UNKNOWN)
+    console.line(
+        f"{path}: {options.method} method, {len(templates)} of {options.capacity} templates, "
+        f"vigilance {options.vigilance:g}, {'with' if options.mirror else 'without'} mirror images, "
+        f"{unknown} pictures to reject, checksum {model.bank.checksum:08x}"
+    )
+    console.table(
+        ["class", "label", "pictures", "templates", "simulated views recognised"],
+        (
+            [
+                name,
+                label,
+                sum(examples.labels == label),
+                sum(templates["label"] == label),
+                f"{share:.0%}",
+            ]
+            for label, (name, share) in enumerate(
+                zip(examples.names, found.recognised, strict=True)
+            )
+        ),
+    )
+    for first, second in found.confusable:
+        console.line(
+            f"Hard to tell apart, so often rejected: {examples.name(first)} and {examples.name(second)}"
+        )
+    for index, like in found.suspects:
+        console.line(
+            f"May be mislabelled: {examples.sources[index]} looks like {examples.name(like)}"
+        )
+    if options.method == PAPER.name:
+        console.line("The paper method is safe only with many pictures of shapes to reject.")

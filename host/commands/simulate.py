@@ -1,0 +1,25 @@
+from argparse import ArgumentParser, Namespace
+
+from gspped.hdl.config import Config
+from gspped.model.method import METHODS
+from gspped.sim.board import SimulatedBoard, compiled
+from gspped.sim.terminal import Terminal
+
+from ..console import Console
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--method", choices=METHODS, default="robust", help="default: %(default)s")
+    parser.add_argument(
+        "--capacity", type=int, default=Config.capacity, help="default: %(default)s"
+    )
+
+
+def run(args: Namespace, console: Console) -> None:
+    terminal = Terminal(
+        SimulatedBoard(compiled(Config(METHODS[args.method], capacity=args.capacity)))
+    )
+    print(terminal.path, flush=True)
+    console.say("The simulated board listens there, without a model. Ctrl-C ends it.")
+    while True:
+        terminal.serve()

@@ -1,0 +1,147 @@
+"""One interface to the golden model, the simulated board and a board on a serial port."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from gspped.model import store
+from gspped.model.bank import Verdict
+from gspped.model.descriptor import describe
+from gspped.model.errors import GsppedError
+from gspped.model.examples import Model
+from gspped.model.formats import Array
+from gspped.model.mask import fit
+from gspped.model.method import TURN
+
+from .board import Board
+from .link import Transport
+
+BATCH = 1024
+"""Shapes in hand at once, however many there are."""
+Shape = str | os.PathLike[str] | Array
+"""An image file, or a two-dimensional array that is zero outside the shape."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    label: str | None
+    """None for a rejection."""
+    verdict: str
+    """`accepted`, or why not: `empty`, `filtered`, `too_far`, `unwanted` or `ambiguous`."""
+    distance: int | None
+    """To the nearest template. This and the next two are None if none passed the filter."""
+    radius: int | None
+    template: int | None
+    angle: float | None
+    """Degrees counter-clockwise from the taught picture that matched; None for a rejection."""
+    mirrored: bool | None
+    """Whether that picture has to be flipped left to right before it is turned."""
+
+
+class Recogniser:
+    """Classifies shapes with a model on a device: `model`, `sim`, `auto` or a serial port.
+
+    Every device gives the same answers, bit for bit.
+    """
+
+    def __init__(
+        self, model: Model | str | os.PathLike[str], device: str | Transport = "model"
+    ) -> None:
+        self.model = model if isinstance(model, Model) else store.load(Path(model))
+        self.board: Board | None = None
+        if device != "model":
+            transport = _open(device, self.model) if isinstance(device, str) else device
+            try:
+                name = "MODEL" if isinstance(model, Model) else os.fspath(model)
+                self.board = Board(transport, self.model.bank, name)
+            except BaseException:
+                transport.close()
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.board:
+            self.board.close()
+
+    def use(self, model: Model) -> None:
+        """Change the model. Of one that has only grown, just the new templates are sent."""
+        if self.board:
+            self.board.load(model.bank)
+        self.model = model
+
+    def classify(self, shapes: Iterable[Shape]) -> list[Answer]:
+        if isinstance(shapes, str | os.PathLike):
+            raise GsppedError("classify takes a list of shapes: put the one file in brackets")
+        return [
+            answer
+            for batch in batches(map(as_mask, shapes))
+            for answer in self.answers(np.array(batch))
+        ]
+
+    def answers(self, masks: Array) -> list[Answer]:
+        """For 64x64 boolean masks as they stand."""
+        results = self.results(masks)
+        none, names = self.model.bank.method.distance.high, self.model.examples.names
+        verdicts = [verdict.name.lower() for verdict in Verdict]
+        answers = []
+        for label, verdict, mirrored, angle, template, distance, radius, _ in results.tolist():
+            nearest = (distance, radius, template) if distance != none else (None, None, None)
+            if verdict == Verdict.ACCEPTED:
+                degrees = round(angle * 360 / (TURN.high + 1), 1)
+                answers.append(
+                    Answer(names[label], verdicts[verdict], *nearest, degrees, bool(mirrored))
+                )
+            else:
+                answers.append(Answer(None, verdicts[verdict], *nearest, None, None))
+        return answers
+
+    def results(self, masks: Array) -> Array:
+        """The same as the core's own records."""
+        if self.board:
+            return self.board.classify(masks)
+        return self.model.bank.search(describe(self.model.bank.method, masks))
+
+
+def as_mask(shape: Shape) -> Array:
+    if isinstance(shape, str | os.PathLike):
+        from .images import read_mask
+
+        return read_mask(Path(shape))
+    silhouette = np.asarray(shape)
+    if silhouette.ndim != 2:
+        raise GsppedError(
+            f"a silhouette must have two dimensions, not the shape {silhouette.shape}"
+        )
+    if silhouette.dtype != bool:
+        inside = silhouette != 0
+        if inside.any() and silhouette[inside].min() != silhouette.max():
+            raise GsppedError("a silhouette must hold zero and one other value: threshold it first")
+        silhouette = inside
+    return fit(silhouette)
+
+
+def batches(items: Iterable[object]) -> Iterator[list]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, BATCH)):
+        yield batch
+
+
+def _open(device: str, model: Model) -> Transport:
+    if device == "sim":
+        from gspped.hdl.config import Config
+        from gspped.sim.board import SimulatedBoard, compiled
+
+        return SimulatedBoard(compiled(Config.for_model(model)))
+    from .serial_port import SerialPort, find_board
+
+    return SerialPort(find_board() if device == "auto" else device)

@@ -1,0 +1,101 @@
+"""What training starts from, and what it ends with."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .bank import Bank
+from .errors import GsppedError
+from .formats import Array
+from .method import METHODS, PAPER, UNKNOWN, Method
+
+UNKNOWN_FOLDER = "_unknown"
+LARGEST_CAPACITY = 16_384
+Progress = Callable[[Any, str], Iterable[Any]]
+"""Wraps a sized iterable, to show how far the step of that name has come."""
+
+
+def silent(items: Any, step: str) -> Iterable[Any]:
+    return items
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The taught pictures."""
+
+    names: tuple[str, ...]
+    """Of the classes, by label."""
+    masks: Array
+    labels: Array
+    """UNKNOWN for a shape to reject."""
+    sources: tuple[str, ...]
+    """Where each mask came from."""
+
+    @classmethod
+    def of(cls, masks: Array, classes: list[str], sources: list[str] | None = None) -> "Examples":
+        """From a class name for each mask. UNKNOWN_FOLDER names the shapes to reject."""
+        names = tuple(dict.fromkeys(name for name in classes if name != UNKNOWN_FOLDER))
+        sources = sources or [f"{name} #{index}" for index, name in enumerate(classes)]
+        if not names:
+            raise GsppedError("there is no picture of any class to learn from")
+        if len(names) > UNKNOWN:
+            raise GsppedError(f"{len(names)} classes are too many: the limit is {UNKNOWN}")
+        masks = np.asarray(masks, bool)
+        for index in np.flatnonzero(~masks.any(axis=(1, 2))):
+            raise GsppedError(f"{sources[index]}: there is no shape in it")
+        numbers = {name: label for label, name in enumerate(names)} | {UNKNOWN_FOLDER: UNKNOWN}
+        return cls(names, masks, np.array([numbers[name] for name in classes]), tuple(sources))
+
+    def name(self, label: int) -> str:
+        return UNKNOWN_FOLDER if label == UNKNOWN else self.names[label]
+
+    def extended(self, masks: Array, name: str, sources: list[str]) -> "Examples":
+        """With more pictures of a class, old or new. The old classes keep their labels."""
+        classes = [*map(self.name, self.labels), *[name] * len(masks)]
+        return self.of(np.vstack([self.masks, masks]), classes, [*self.sources, *sources])
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "robust"
+    mirror: bool = False
+    """Whether a mirror image belongs to the same class."""
+    capacity: int = 1024
+    vigilance: float = 1.0
+    """Scales every radius. Above 1 more is labelled, and more of it wrongly."""
+    cutoff: float = 0.0
+    """A template removes those of its class within this share of its radius."""
+    search_filter: bool = False
+    """`paper` only: search for the filter thresholds, which are otherwise standard deviations."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise GsppedError(f"the method must be {' or '.join(METHODS)}, not {self.method}")
+        if not 1 <= self.capacity <= LARGEST_CAPACITY:
+            raise GsppedError(f"the capacity must be 1 to {LARGEST_CAPACITY}, not {self.capacity}")
+        if not 0 < self.vigilance <= 10:
+            raise GsppedError(f"the vigilance must be above 0 and at most 10, not {self.vigilance}")
+        if not 0 <= self.cutoff <= 1:
+            raise GsppedError(f"the cutoff must be 0 to 1, not {self.cutoff}")
+        if self.search_filter and self.method != PAPER.name:
+            raise GsppedError("only the paper method has filter thresholds to search for")
+        if self.seed < 0:
+            raise GsppedError(f"the seed must not be negative, as {self.seed} is")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    examples: Examples
+    options: Options
+    bank: Bank
+    origins: Array
+    """For each template, the example that it stands for."""
+
+
+def as_templates(method: Method, descriptors: Array, **fields: Any) -> Array:
+    """Templates with the fields of `descriptors`, except where `fields` has others."""
+    shared = {name: descriptors[name] for name in ("elements", "features", "angle")}
+    return method.template(**shared | {"radius": 0, "mirrored": 0} | fields)

@@ -1,0 +1,119 @@
+"""The simulated board: the real RTL behind the real protocol, compiled once by Verilator."""
+
+import ctypes
+import hashlib
+import os
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+import gspped.hdl
+import gspped.model
+from gspped.hdl.config import Config
+from gspped.model.errors import GsppedError
+
+from . import verilator
+
+WRAPPER = Path(__file__).with_suffix(".cpp")
+READ_BYTES = 64
+"""A read returns after this many, so that the host can keep the pipeline full."""
+
+
+class SimulatedBoard:
+    """A transport. It starts without a model, and time stands still between its reads."""
+
+    name = "the simulated board"
+
+    def __init__(self, library: Path) -> None:
+        self._code = code = ctypes.CDLL(str(library))
+        board, size, text = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p
+        for function, result, arguments in (
+            (code.board_open, board, []),
+            (code.board_close, None, [board]),
+            (code.board_reset, None, [board]),
+            (code.board_cycles, ctypes.c_uint64, [board]),
+            (code.board_run, size, [board, text, size, text, size]),
+        ):
+            function.restype, function.argtypes = result, arguments
+        self._board = code.board_open()
+        self._unsent = b""
+
+    @property
+    def cycles(self) -> int:
+        return self._code.board_cycles(self._board)
+
+    def write(self, data: bytes) -> None:
+        self._unsent += data
+
+    def read(self) -> bytes:
+        data, self._unsent = self._unsent, b""
+        received = ctypes.create_string_buffer(max(len(data), READ_BYTES))
+        count = self._code.board_run(self._board, data, len(data), received, READ_BYTES)
+        return received.raw[:count]
+
+    def reset(self) -> None:
+        """Press the reset button, which leaves the memories as they are."""
+        self._code.board_reset(self._board)
+
+    def power_cycle(self) -> None:
+        self.close()
+        self._board = self._code.board_open()
+
+    def close(self) -> None:
+        self._code.board_close(self._board)
+        self._board = None
+
+
+def compiled(config: Config) -> Path:
+    """The library for a configuration, kept in the user's cache under a hash of its sources."""
+    digest = hashlib.sha256(
+        repr((config, verilator.VERSION, metadata.version("amaranth"))).encode()
+    )
+    folders = Path(gspped.hdl.__file__).parent, Path(gspped.model.__file__).parent
+    for source in WRAPPER, Path(__file__), *(f for d in folders for f in sorted(d.rglob("*.py"))):
+        digest.update(source.read_bytes())
+    cache = user_cache_path("gspped") / "boards"
+    cache.mkdir(parents=True, exist_ok=True)
+    library = cache / f"{digest.hexdigest()[:16]}.so"
+    with FileLock(library.with_suffix(".lock")):
+        if not library.exists():
+            from amaranth.back import verilog
+
+            from gspped.hdl.link.endpoint import Endpoint
+
+            print("Compiling the simulated board, once ...", file=sys.stderr)
+            compile_verilog(verilog.convert(Endpoint(config), emit_src=False), library)
+    return library
+
+
+def compile_verilog(text: str, library: Path, *options: str) -> None:
+    """Compile a module `top` that has the endpoint's ports."""
+    # make cannot work in a folder with a space in its name, which the cache may have.
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "top.v").write_text(text)
+        (folder / WRAPPER.name).write_text(WRAPPER.read_text())
+        command = ["verilator", *verilator.OPTIONS, "--cc", "--exe", "--build", "-j", "0", "-O3"]
+        # The compiler's C++ library may be newer than the one that Python has loaded.
+        private = "-static-libstdc++ -Wl,--exclude-libs,ALL" if sys.platform == "linux" else ""
+        command += [
+            "-CFLAGS",
+            "-fPIC",
+            "-LDFLAGS",
+            f"-shared {private}",
+            "-MAKEFLAGS",
+            "OPT_FAST=-O1",
+        ]
+        command += ["--top-module", "top", "-o", "board.so", "top.v", WRAPPER.name, *options]
+        environment = os.environ | verilator.environment()
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            raise GsppedError(f"Verilator could not compile the board:\n{done.stderr[-2000:]}")
+        partial = library.with_suffix(".partial")
+        partial.write_bytes((folder / "obj_dir" / "board.so").read_bytes())
+        partial.replace(library)

@@ -1,0 +1,13 @@
+import pytest
+from hypothesis import settings
+
+from gspped.model.shapes import demo_examples
+from gspped.model.train import train
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def demo_model():
+    return train(demo_examples())
