@@ -7,6 +7,11 @@ from typing import Any
 _HOMES = {
     "Answer": "host.recogniser",
     "Recogniser": "host.recogniser",
+    "Detection": "host.detection",
+    "detect": "host.detection",
+    "Search": "host.shapes",
+    "Tracker": "host.tracking",
+    "AreaLimit": "model.examples",
     "read_mask": "host.images",
     "read_examples": "host.folders",
     "Examples": "model.examples",

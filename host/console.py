@@ -1,5 +1,6 @@
 """Results go to standard output; progress and messages to standard error."""
 
+import csv
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,12 +14,21 @@ def printable(text: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run such a name as a formula.
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+
+
 class Console:
     def __init__(self) -> None:
         self.complaints = 0
+        self.rows = 0
 
     def say(self, text: str) -> None:
-        print(printable(text), file=sys.stderr)
+        # A progress bar may be standing on the line.
+        print("\r\x1b[K" * sys.stderr.isatty() + printable(text), file=sys.stderr)
 
     def complain(self, error: GsppedError) -> None:
         """Report an error, which makes the exit status 1."""
@@ -38,6 +48,14 @@ class Console:
 
     def json(self, record: dict[str, Any]) -> None:
         print(json.dumps(record))
+
+    def csv(self, record: dict[str, Any]) -> None:
+        """One row, after the header if it is the first."""
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        if not self.rows:
+            writer.writerow(record)
+        self.rows += 1
+        writer.writerow(map(_cell, record.values()))
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """The first column to the left, the others to the right."""

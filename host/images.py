@@ -1,6 +1,8 @@
-"""From image files to masks."""
+"""Finding and decoding image files."""
 
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,55 +10,101 @@ from PIL import Image, ImageOps
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
-from gspped.model.mask import fit
 
-POLARITIES = "auto", "light", "dark"
-"""Whether the shape is lighter or darker than its background."""
-CLEAR_BORDER = 0.7
-"""A colour that has this share of the border is the background."""
+FORMATS = "PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP", "AVIF"
+APPLE_SUFFIXES = {".heic", ".heif"}
+"""Not decoded, but not passed over in silence either."""
+SUFFIXES = APPLE_SUFFIXES | {
+    f".{suffix}"
+    for suffix in "png jpg jpeg jpe jfif gif bmp tif tiff pbm pgm ppm pnm webp avif".split()
+}
+LITTER = ".", "__MACOSX", "@eaDir"
+"""How the names begin of what file managers and archivers leave in folders."""
+MEGAPIXELS = 120
+"""Takes the 108 of a phone's camera."""
+TRIMMING = 0.05
+"""Less transparency than this share of a picture, such as rounded corners, is not its shape."""
 
 
-def find(paths: Iterable[Path]) -> Iterator[Path]:
+def find(paths: Iterable[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """The files named, and the images in and below the folders named, in sorted order."""
-    suffixes = Image.registered_extensions()
     for path in paths:
         if not path.is_dir():
             yield path
-            continue
-        for entry in sorted(path.iterdir()):
-            if not entry.name.startswith(".") and (
-                entry.is_dir() or entry.suffix.lower() in suffixes
-            ):
-                yield from find([entry])
+        elif (real := path.resolve()) not in above:
+            entries = (
+                entry
+                for entry in sorted(path.iterdir())
+                if not entry.name.startswith(LITTER)
+                and (entry.suffix.lower() in SUFFIXES or entry.is_dir())
+            )
+            yield from find(entries, (*above, real))
+
+
+@contextmanager
+def about(path: Path | str) -> Iterator[None]:
+    """Put the file's name before any error."""
+    try:
+        yield
+    except GsppedError as error:
+        raise GsppedError(f"{path}: {error}") from error
 
 
 def read_mask(path: Path | str, polarity: str = "auto") -> Array:
-    """The 64x64 mask of the one silhouette in a file."""
+    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object."""
+    from .shapes import Search, read_shape
+
+    return read_shape(Path(path), Search(polarity)).mask
+
+
+def read_pixels(path: Path | str) -> Array:
+    """The upright picture as bytes, [row, column, channel], with one channel or three.
+
+    A shape that transparency outlines comes as booleans instead, set where it is opaque.
+    """
+    too_large = GsppedError(f"{path}: it has more than {MEGAPIXELS} megapixels, which is the limit")
     try:
-        with Image.open(path) as image:
-            grey = _grey(ImageOps.exif_transpose(image))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        # Pillow warns of damaged metadata, which is of no use here, and of sizes below our limit.
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MEGAPIXELS * 1e6:
+                raise too_large
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.atleast_3d(_pixels(image))
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "it is not an image, or it is damaged"
+        if Path(path).suffix.lower() in APPLE_SUFFIXES and Path(path).exists():
+            reason = "HEIC cannot be read; export it as JPEG"
         raise GsppedError(f"{path}: {reason}") from error
-    low, high = float(grey.min()), float(grey.max())
-    if low == high:
-        raise GsppedError(f"{path}: the image is blank")
-    light = grey > (low + high) / 2
-    if polarity == "auto":
-        border = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]]).mean()
-        corners = light[[0, 0, -1, -1], [0, -1, 0, -1]]
-        if max(border, 1 - border) >= CLEAR_BORDER:
-            polarity = "dark" if border > 0.5 else "light"
-        elif corners.all() or not corners.any():
-            polarity = "dark" if corners.all() else "light"
-        else:
-            raise GsppedError(f"{path}: cannot tell the shape from the background; use --polarity")
-    return fit(light if polarity == "light" else ~light)
 
 
-def _grey(image: Image.Image) -> Array:
-    if image.has_transparency_data:
-        alpha = np.asarray(image.convert("RGBA").getchannel("A"))
-        if alpha.min() != alpha.max():
-            return alpha
-    return np.asarray(image if image.mode in ("1", "I;16", "I", "F") else image.convert("L"))
+def _pixels(image: Image.Image) -> Array:
+    if image.mode.startswith(("I", "F")):
+        # Deep pictures seldom use their whole range, so cutting off the low byte would blank them.
+        levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        levels -= levels.min()
+        return np.rint(levels * (255 / (levels.max() or 1))).astype(np.uint8)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if not image.has_transparency_data:
+        return np.asarray(image if image.mode == mode else image.convert(mode))
+    image = image.convert("RGBA")
+    colours, alpha = np.asarray(image.convert(mode)), np.asarray(image.getchannel("A"))
+    opaque = alpha > alpha.max() // 2
+    if opaque.all() or not opaque.any():
+        return colours
+    seen = colours[opaque]
+    if opaque.mean() > 1 - TRIMMING and np.ptp(seen, axis=0).max() > 127:
+        trimmed = colours.copy()
+        trimmed[~opaque] = np.median(seen, axis=0)
+        return trimmed
+    # With no transparency at the border, the shape may as well be the part that is cut out.
+    enclosed = opaque[[0, -1]].all() and opaque[:, [0, -1]].all()
+    return alpha if enclosed else opaque
+
+
+def save(image: Image.Image, path: Path) -> None:
+    """In the format that the name's ending stands for."""
+    if path.suffix.lower() not in SUFFIXES - APPLE_SUFFIXES:
+        raise GsppedError(f"cannot write {path}: its name must end in .png, .jpg or the like")
+    image.save(path, quality=90) if path.suffix.lower() == ".jpg" else image.save(path)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +58,18 @@ class Examples:
         return self.of(np.vstack([self.masks, masks]), classes, [*self.sources, *sources])
 
 
+class AreaLimit(NamedTuple):
+    """A shape of a class gets `label` if its area is from `least` to below `greatest` pixels."""
+
+    name: str
+    label: str
+    least: float
+    greatest: float | None
+
+    def holds(self, area: float) -> bool:
+        return self.least <= area and (self.greatest is None or area < self.greatest)
+
+
 @dataclass(frozen=True)
 class Options:
     method: str = "robust"
@@ -70,8 +83,18 @@ class Options:
     search_filter: bool = False
     """`paper` only: search for the filter thresholds, which are otherwise standard deviations."""
     seed: int = 0
+    areas: tuple[AreaLimit, ...] = ()
+    """For the host to apply, since a mask has lost its size. A class without any takes all."""
 
     def __post_init__(self) -> None:
+        # JSON and argparse deliver lists.
+        object.__setattr__(self, "areas", tuple(AreaLimit(*limit) for limit in self.areas))
+        for limit in self.areas:
+            if limit.least < 0 or not limit.holds(limit.least):
+                raise GsppedError(f"no area lies within the limits of {limit.label}")
+        for first, second in permutations(self.areas, 2):
+            if first.name == second.name and first.holds(second.least):
+                raise GsppedError(f"the area limits of {first.label} and {second.label} overlap")
         if self.method not in METHODS:
             raise GsppedError(f"the method must be {' or '.join(METHODS)}, not {self.method}")
         if not 1 <= self.capacity <= LARGEST_CAPACITY:

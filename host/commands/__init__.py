@@ -1,7 +1,15 @@
 """One module for each command, and the arguments that several share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gspped.model.errors import GsppedError
+
+if TYPE_CHECKING:
+    from ..shapes import Search
 
 
 def model_argument(parser: ArgumentParser) -> None:
@@ -17,16 +25,97 @@ def device_option(parser: ArgumentParser) -> None:
     )
 
 
-def polarity_option(parser: ArgumentParser) -> None:
-    from ..images import POLARITIES
+def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
+    from ..shapes import OBJECTS
+    from ..silhouettes import POLARITIES
 
-    parser.add_argument(
+    add = parser.add_argument_group("finding shapes").add_argument
+    add(
         "--polarity",
         choices=POLARITIES,
         default="auto",
         help="whether shapes are lighter or darker than the background (default: auto)",
     )
+    if objects:
+        add(
+            "--objects",
+            choices=OBJECTS,
+            default="auto",
+            help="whether a file holds one shape, or separate objects (default: auto)",
+        )
+    else:
+        parser.set_defaults(objects="many")
+    add(
+        "--threshold",
+        type=float,
+        metavar="LEVELS",
+        help="how much an object in a photograph differs from the background (default: its own)",
+    )
+    add("--region", type=_region, metavar="X,Y,W,H", help="look only in this box, in pixels")
+    add("--min-area", type=float, metavar="PIXELS", help="pass over smaller objects")
+    add("--max-area", type=float, metavar="PIXELS", help="pass over larger objects")
+
+
+def _region(text: str) -> tuple[int, int, int, int]:
+    try:
+        left, top, width, height = map(int, text.split(","))
+    except ValueError:
+        raise ArgumentTypeError("give left, top, width and height, such as 0,60,640,360") from None
+    return left, top, width, height
+
+
+def search_from(args: Namespace) -> "Search":
+    from ..shapes import Search
+
+    return Search(**{field.name: getattr(args, field.name) for field in fields(Search)})
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, a file that cannot be written or that is being read."""
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise GsppedError(f"cannot write {path}: name a file in a folder that exists")
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise GsppedError(f"cannot write {path}: it is also an input")
+
+
+def check_model_output(path: Path) -> None:
+    """A model may replace another, but no other file."""
+    from gspped.model import store
+
+    check_output(path)
+    if path.exists() and path.stat().st_size and path.suffix != ".gspped":
+        try:
+            store.load(path)
+        except GsppedError:
+            raise GsppedError(f"{path} exists and is not a model, so it is left alone") from None
+
+
+def no_images(paths: Iterable[Path]) -> GsppedError:
+    return GsppedError(f"there are no images in {', '.join(map(str, paths))}")
+
+
+def format_options(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--json", action="store_true", help="print JSON Lines")
+    group.add_argument("--csv", action="store_true", help="print a table for a spreadsheet")
 
 
 def json_option(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
+
+
+class Names:
+    """Stems for output files, distinct even for inputs of one name from several folders."""
+
+    def __init__(self) -> None:
+        self.used: set[str] = set()
+
+    def stem(self, path: Path) -> str:
+        first = path.resolve().name if path.is_dir() else path.stem
+        stem, number = first, 1
+        # Some file systems ignore case.
+        while stem.casefold() in self.used:
+            number += 1
+            stem = f"{first}~{number}"
+        self.used.add(stem.casefold())
+        return stem

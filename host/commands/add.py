@@ -9,8 +9,8 @@ from gspped.model.train import train
 
 from .. import images
 from ..console import Console
-from ..folders import class_name, read_masks
-from . import model_argument, polarity_option
+from ..folders import class_name, whole_shapes
+from . import model_argument, search_from, search_options
 from .info import describe_model
 
 
@@ -18,19 +18,20 @@ def configure(parser: ArgumentParser) -> None:
     model_argument(parser)
     parser.add_argument("name", metavar="class", help="its name, or _unknown for shapes to reject")
     parser.add_argument("paths", nargs="+", type=Path, metavar="image", help="files or folders")
-    polarity_option(parser)
+    search_options(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     model = store.load(args.model)
     if not args.name.strip():
         raise GsppedError("the class needs a name")
-    found = dict(read_masks(images.find(args.paths), args.polarity, console.complain))
+    name = class_name(args.name)
+    shapes = whole_shapes(images.find(args.paths), search_from(args), console.complain, console.say)
+    found = [(shape.mask, f"{name}/{path.name}{place}") for path, place, shape in shapes]
     if not found:
         raise GsppedError(f"there is no picture to add, so {args.model} is unchanged")
-    name = class_name(args.name)
-    sources = [f"{name}/{path.name}" for path in found]
-    examples = model.examples.extended(np.array(list(found.values())), name, sources)
+    masks, sources = zip(*found, strict=True)
+    examples = model.examples.extended(np.array(masks), name, list(sources))
     model = train(examples, model.options, console.progress)
     store.save(model, args.model)
     describe_model(model, args.model, console)

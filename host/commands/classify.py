@@ -1,50 +1,50 @@
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from gspped.model.errors import GsppedError
-
 from .. import images
 from ..console import Console
-from ..folders import read_masks
-from ..recogniser import Answer, Recogniser, batches
-from . import device_option, json_option, model_argument, polarity_option
+from ..detection import in_words, sized
+from ..folders import read_each
+from ..recogniser import Recogniser, batches
+from ..shapes import read_shape
+from . import (
+    device_option,
+    format_options,
+    model_argument,
+    no_images,
+    search_from,
+    search_options,
+)
 
 
 def configure(parser: ArgumentParser) -> None:
     model_argument(parser)
     parser.add_argument("paths", nargs="+", type=Path, metavar="path", help="images or folders")
     device_option(parser)
-    polarity_option(parser)
-    json_option(parser)
+    format_options(parser)
+    search_options(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
-    answer = None
+    search, answer = search_from(args), None
+    shapes = read_each(
+        images.find(args.paths), lambda path: read_shape(path, search), console.complain
+    )
     with Recogniser(args.model, args.device) as recogniser:
-        for path, answer in classify_files(
-            recogniser, images.find(args.paths), args.polarity, console
-        ):
-            if args.json:
-                console.json({"file": str(path), **asdict(answer)})
-            elif answer.label is None:
-                console.line(path, f"rejected ({answer.verdict.replace('_', ' ')})")
-            else:
-                console.line(
-                    path,
-                    answer.label,
-                    f"{answer.angle} degrees{', mirrored' * bool(answer.mirrored)}",
-                )
+        # Only the masks wait for their batch: a silhouette may have a hundred million pixels.
+        for batch in batches((path, shape.mask, shape.area) for path, shape in shapes):
+            paths, masks, areas = zip(*batch, strict=True)
+            for path, area, seen in zip(
+                paths, areas, recogniser.answers(np.array(masks)), strict=True
+            ):
+                answer = sized(seen, area, recogniser.model.options)
+                if args.json or args.csv:
+                    write = console.json if args.json else console.csv
+                    write({"file": str(path), **asdict(answer)})
+                else:
+                    console.line(path, *in_words(answer))
     if answer is None and not console.complaints:
-        raise GsppedError(f"there are no images in {', '.join(map(str, args.paths))}")
-
-
-def classify_files(
-    recogniser: Recogniser, paths: Iterable[Path], polarity: str, console: Console
-) -> Iterator[tuple[Path, Answer]]:
-    for batch in batches(read_masks(paths, polarity, console.complain)):
-        read, masks = zip(*batch, strict=True)
-        yield from zip(read, recogniser.answers(np.array(masks)), strict=True)
+        raise no_images(args.paths)

@@ -2,21 +2,27 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 from PIL import Image
+from scipy import ndimage
 
 from gspped.model import shapes
 from gspped.model.errors import GsppedError
 from gspped.model.examples import UNKNOWN_FOLDER
 from gspped.model.formats import Array
-from gspped.model.views import view
+from gspped.model.views import rotation, view, warp
 
 from ..console import Console
 
 VIEWS = 5
+COLUMNS, CELL = 6, 200
+TRAY, METAL = np.array([[60, 95, 150], [215, 205, 175]])
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, help="a new folder, to hold train/ and test/")
+    parser.add_argument(
+        "folder", type=Path, help="a new folder, to hold train/, test/ and tray.jpg"
+    )
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -40,6 +46,24 @@ def run(args: Namespace, console: Console) -> None:
             UNKNOWN_FOLDER,
             f"{name}.png",
         )
+    parts = [*shapes.DEMO.values(), *shapes.DEMO.values(), *list(shapes.STRANGERS.values())[:2]]
+    Image.fromarray(tray(parts, random)).save(args.folder / "tray.jpg", quality=90)
     console.say(
-        f"Drew {len(shapes.DEMO)} parts in {args.folder / 'train'}, and views in {args.folder / 'test'}."
+        f"Drew {len(shapes.DEMO)} parts in {args.folder / 'train'}, views of them in "
+        f"{args.folder / 'test'}, and a scene in {args.folder / 'tray.jpg'}."
     )
+
+
+def tray(parts: list[shapes.Outline], random: Generator) -> Array:
+    """A make-believe photograph of parts in rows, with shadows, uneven light and noise."""
+    cover = np.zeros((-(-len(parts) // COLUMNS) * CELL, COLUMNS * CELL), np.float32)
+    for index, outline in enumerate(parts):
+        turn, size = rotation(random.uniform(0, 360)), random.uniform(0.5, 0.7) * CELL
+        part = warp(shapes.draw(outline), turn, size)
+        row, column = np.multiply(divmod(index, COLUMNS), CELL) + random.integers(20, 45, 2)
+        cover[row : row + part.shape[0], column : column + part.shape[1]] = part
+    shadow = ndimage.gaussian_filter(np.roll(cover, (7, 5), (0, 1)), 5)[..., None]
+    light = np.linspace(1.1, 0.7, cover.shape[1])[:, None]
+    scene = TRAY * (1 - 0.5 * shadow)
+    scene += (METAL - scene) * cover[..., None]
+    return (scene * light + random.normal(0, 2, scene.shape)).clip(0, 255).astype(np.uint8)

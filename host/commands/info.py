@@ -26,11 +26,12 @@ def describe_model(model: Model, path: Path, console: Console) -> None:
     unknown = np.count_nonzero(examples.labels == UNKNOWN)
     console.line(
         f"{path}: {options.method} method, {len(templates)} of {options.capacity} templates, "
-        f"vigilance {options.vigilance:g}, {'with' if options.mirror else 'without'} mirror images, "
-        f"{unknown} pictures to reject, checksum {model.bank.checksum:08x}"
+        f"vigilance {options.vigilance:g}, "
+        f"{'with' if options.mirror else 'without'} mirror images, "
+        f"{unknown} shapes to reject, checksum {model.bank.checksum:08x}"
     )
     console.table(
-        ["class", "label", "pictures", "templates", "simulated views recognised"],
+        ["class", "label", "shapes", "templates", "simulated views recognised"],
         (
             [
                 name,
@@ -44,9 +45,13 @@ def describe_model(model: Model, path: Path, console: Console) -> None:
             )
         ),
     )
+    for limit in options.areas:
+        upper = "up" if limit.greatest is None else f"to below {limit.greatest:.0f}"
+        console.line(f"Area of {limit.label}: from {limit.least:.0f} {upper}, in pixels")
     for first, second in found.confusable:
         console.line(
-            f"Hard to tell apart, so often rejected: {examples.name(first)} and {examples.name(second)}"
+            f"Hard to tell apart, so often rejected: "
+            f"{examples.name(first)} and {examples.name(second)}"
         )
     for index, like in found.suspects:
         console.line(

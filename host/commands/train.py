@@ -1,16 +1,16 @@
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 from pathlib import Path
 
 from gspped.model import store
 from gspped.model.errors import GsppedError
-from gspped.model.examples import Options
+from gspped.model.examples import AreaLimit, Options
 from gspped.model.method import METHODS
 from gspped.model.train import train
 
 from ..console import Console
-from ..folders import read_examples
-from . import polarity_option
+from ..folders import class_name, read_examples
+from . import check_model_output, search_from, search_options
 from .info import describe_model
 
 
@@ -32,14 +32,38 @@ def configure(parser: ArgumentParser) -> None:
     add("--cutoff", type=float, default=Options.cutoff, help="prune templates: 0 (none) to 1")
     add("--search-filter", action="store_true", help="optimise the paper method's filter")
     add("--seed", type=int, default=Options.seed, help="of the simulated views (%(default)s)")
-    polarity_option(parser)
+    add(
+        "--area",
+        dest="areas",
+        type=_area_limit,
+        action="append",
+        default=[],
+        metavar="CLASS[/SIZE]=LEAST:GREATEST",
+        help="label the class only within these areas in pixels, as CLASS/SIZE if a size is named",
+    )
+    search_options(parser)
+
+
+def _area_limit(text: str) -> AreaLimit:
+    try:
+        label, limits = class_name(text).rsplit("=", 1)
+        least, greatest = limits.split(":")
+        name = label.partition("/")[0]
+        return AreaLimit(name, label, float(least or 0), float(greatest) if greatest else None)
+    except ValueError:
+        raise ArgumentTypeError("write it like nut=2000:9000 or washer/large=5000:") from None
 
 
 def run(args: Namespace, console: Console) -> None:
     options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
-    if args.output.is_dir() or not args.output.resolve().parent.is_dir():
-        raise GsppedError(f"cannot write {args.output}: name a file in a folder that exists")
-    examples = read_examples(args.folder, args.polarity, console.complain, console.progress)
+    check_model_output(args.output)
+    examples = read_examples(
+        args.folder, search_from(args), console.complain, console.progress, console.say
+    )
+    for limit in options.areas:
+        if limit.name not in examples.names:
+            raise GsppedError(f"--area names {limit.name}, which is no class in {args.folder}")
+    console.say(f"Took {len(examples.masks)} shapes; a file that is not named above gave one.")
     model = train(examples, options, console.progress)
     store.save(model, args.output)
     describe_model(model, args.output, console)

@@ -1,0 +1,142 @@
+"""The shapes in a file, whether it is one silhouette or a photograph of many objects."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
+from gspped.model.mask import fit
+
+from . import images, silhouettes
+
+OBJECTS = "auto", "one", "many"
+Box = tuple[int, int, int, int]
+"""Left, top, width and height, in pixels of the upright picture."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to find shapes in a picture. None leaves the choice to the picture."""
+
+    polarity: str = "auto"
+    objects: str = "auto"
+    threshold: float | None = None
+    """Levels by which an object in a photograph differs from the background, at least."""
+    region: Box | None = None
+    min_area: float | None = None
+    max_area: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in ("polarity", silhouettes.POLARITIES), ("objects", OBJECTS):
+            if getattr(self, name) not in choices:
+                raise GsppedError(f"--{name} must be one of {', '.join(choices)}")
+        if self.threshold is not None and not 0 < self.threshold < 255:
+            raise GsppedError(f"the threshold must lie between 0 and 255, not {self.threshold:g}")
+        if self.region and (min(self.region[:2]) < 0 or min(self.region[2:]) < 1):
+            raise GsppedError("the region needs a corner inside the picture, a width and a height")
+        if not 0 <= (self.min_area or 0) <= (np.inf if self.max_area is None else self.max_area):
+            raise GsppedError("the least area must lie between zero and the greatest area")
+
+    def crop(self, pixels: Array) -> tuple[Array, int, int]:
+        """The part of a picture to search, with its left and top."""
+        if not self.region:
+            return pixels, 0, 0
+        left, top, width, height = self.region
+        part = pixels[top : top + height, left : left + width]
+        if not part.size:
+            size = f"{pixels.shape[1]}x{pixels.shape[0]}"
+            raise GsppedError(f"the region lies outside the picture, which is {size}")
+        return part, left, top
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """One object. Positions and the area are in pixels of the upright picture."""
+
+    silhouette: Array
+    """Covers the box, perhaps with fewer pixels."""
+    box: Box
+    cut: bool = False
+    """Whether it reaches the edge of the frame or region, so that a part may be missing."""
+    parts: int = 1
+    """Above one for a silhouette whose detached parts are alike enough to be separate objects."""
+
+    @cached_property
+    def mask(self) -> Array:
+        return fit(self.silhouette)
+
+    @cached_property
+    def area(self) -> int:
+        share = np.count_nonzero(self.silhouette) / self.silhouette.size
+        return round(share * self.box[2] * self.box[3])
+
+    @cached_property
+    def centre(self) -> tuple[float, float]:
+        """The centre of mass, where the middle of the first pixel is (0, 0)."""
+        x, y = (
+            self.box[axis] + self.box[2 + axis] * _balance(self.silhouette.sum(axis=axis)) - 0.5
+            for axis in (0, 1)
+        )
+        return x, y
+
+
+def _balance(weights: Array) -> float:
+    return float(np.average(np.arange(len(weights)) + 0.5, weights=weights)) / len(weights)
+
+
+def find_shapes(pixels: Array, search: Search) -> list[Shape]:
+    """Every object in a picture, cut ones included, from top to bottom."""
+    part, left, top = search.crop(pixels)
+    if search.objects == "one":
+        return [_whole(part, left, top, search)]
+    if search.objects == "auto" and silhouettes.is_two_tone(part):
+        return [_whole(part, left, top, search)]
+    from .scenes import find_objects
+
+    return find_objects(pixels, search)
+
+
+def _whole(part: Array, left: int, top: int, search: Search) -> Shape:
+    silhouettes.check_not_blank(part)
+    found = silhouettes.silhouette(part, search.polarity)
+    return Shape(found, (left, top, found.shape[1], found.shape[0]))
+
+
+def read_shape(path: Path, search: Search) -> Shape:
+    """The one shape in a file."""
+    pixels = images.read_pixels(path)
+    with images.about(path):
+        shapes = whole_ones(find_shapes(pixels, search))
+        if len(shapes) > 1:
+            raise GsppedError(
+                f"it shows {len(shapes)} objects; use `gspped detect`, "
+                "or --objects one if they make one shape"
+            )
+    return shapes[0]
+
+
+def read_shapes(path: Path, search: Search) -> list[Shape]:
+    """Those of `find_shapes`, at least one of them whole. A sheet of silhouettes is taken apart."""
+    pixels = images.read_pixels(path)
+    with images.about(path):
+        shapes = find_shapes(pixels, search)
+        if search.objects == "auto" and len(shapes) == 1:
+            from .scenes import taken_apart
+
+            shapes = taken_apart(shapes[0], search)
+        whole_ones(shapes)
+    return shapes
+
+
+def whole_ones(shapes: list[Shape]) -> list[Shape]:
+    if whole := [shape for shape in shapes if not shape.cut]:
+        return whole
+    if shapes:
+        raise GsppedError(
+            "all that it shows is cut by the frame's edge; "
+            "use --objects one if it is one shape, cropped tight"
+        )
+    raise GsppedError("no object stands out from the background")

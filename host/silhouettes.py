@@ -1,0 +1,115 @@
+"""Pictures of two tones: drawings, masks and thresholded frames."""
+
+import numpy as np
+
+from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
+
+POLARITIES = "auto", "light", "dark"
+"""Whether the shape is lighter or darker than its background."""
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+SAMPLE = 640
+"""Pixels along the longer side that are enough to tell a silhouette from a photograph."""
+ICON = 100
+"""A picture no larger than this has no room for a scene."""
+FAINT = 8
+"""Levels of contrast below which a picture is blank, unless it is a mask that counts from zero."""
+CLEAR_BORDER = 0.7
+"""A tone with this share of the border is the background, unless the outline says otherwise."""
+NOTCH = 0.85
+"""What meets the border with this share of its width may be a notch in a tightly cropped shape."""
+AMBIGUOUS = "cannot tell the shape from the background; use --polarity light or --polarity dark"
+
+
+def check_not_blank(pixels: Array) -> None:
+    for part in pixels[::16, ::16], pixels:
+        for channel in np.moveaxis(part, 2, 0):
+            low, high = int(channel.min()), int(channel.max())
+            if high - low >= FAINT or low == 0 < high:
+                return
+    raise GsppedError("the image is blank")
+
+
+def is_two_tone(pixels: Array) -> bool:
+    """Whether the background is flat and other tones lie only along the edges."""
+    size = max(pixels.shape)
+    if pixels.dtype == bool or size <= ICON:
+        return True
+    # Noise and uneven light show in a few pixels, which settles it for nearly every photograph.
+    counts = np.bincount(pixels[:: size // 64, :: size // 64, -1].ravel())
+    if np.convolve(counts, np.ones(7)).max() < counts.sum() / 3:
+        return False
+    step = -(-size // SAMPLE)
+    planes = np.moveaxis(pixels[::step, ::step], 2, 0).astype(np.int16, order="C")
+    light = lighter(np.moveaxis(planes, 0, 2))
+    if not light.any():
+        # Only a hairline can slip between the samples.
+        return True
+    tones = [_middle(planes[:, side]) for side in (light, ~light)]
+    errors = np.abs(planes - np.where(light, *tones)).max(axis=0)
+    ground = light if light.mean() > 0.5 else ~light
+    contrast = np.abs(tones[0] - tones[1]).max()
+    stray = errors > contrast / 5
+    stray = stray[:-2] & stray[1:-1] & stray[2:]
+    stray = stray[:, :-2] & stray[:, 1:-1] & stray[:, 2:]
+    flat = np.mean(errors[ground] <= contrast / 80) > 0.7
+    return bool(flat and stray.sum() <= 0.02 * np.count_nonzero(~ground))
+
+
+def _middle(values: Array) -> Array:
+    some = np.sort(values[:, :: 1 + values.shape[1] // 1000], axis=1)
+    return some[:, some.shape[1] // 2, None, None]
+
+
+def lighter(pixels: Array) -> Array:
+    """Where a picture is lighter than halfway between its extremes."""
+    grey = pixels[..., 0]
+    if pixels.shape[2] > 1:
+        # The channel with the most contrast parts even two colours that are equally bright.
+        channels = np.moveaxis(pixels, 2, 0)
+        grey = max(channels, key=np.ptp)
+        ends = (pixels[np.unravel_index(at, grey.shape)] for at in (grey.argmin(), grey.argmax()))
+        if next(ends) @ LUMA > next(ends) @ LUMA:
+            grey = 255 - grey
+    return grey > (int(grey.min()) + int(grey.max())) // 2
+
+
+def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
+    """Where the shape is or, in a `scene`, the objects."""
+    if pixels.dtype == bool:
+        return pixels[..., 0]
+    light = lighter(pixels)
+    if polarity != "auto":
+        return light if polarity == "light" else ~light
+    share = _border(light).mean()
+    rare = light if share < 0.5 else ~light
+    clear = max(share, 1 - share) >= CLEAR_BORDER
+    if share in (0, 1):
+        return rare
+    if scene:
+        if clear or rare.mean() < 0.5:
+            return rare
+        raise GsppedError(AMBIGUOUS)
+
+    # A shape that is cropped tight stays in one piece, but cuts its background into several.
+    pieces, other_pieces = _pieces(rare), _pieces(~rare)
+    notch = any(
+        side[[0, -1]].sum(axis=1).max() > NOTCH * side.any(axis=0).sum() for side in (rare, rare.T)
+    )
+    if pieces < other_pieces or (clear and not notch):
+        return rare
+    if other_pieces == 1 and pieces > 2:
+        return ~rare
+    raise GsppedError(AMBIGUOUS)
+
+
+def _border(picture: Array) -> Array:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+
+
+def _pieces(tone: Array) -> int:
+    """How many separate areas of it reach the border."""
+    import cv2
+
+    numbers = cv2.connectedComponents(tone.view(np.uint8))[1]
+    return len(set(_border(numbers).tolist()) - {0})
