@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bitstream test lint
+.PHONY: bitstream test test-slow lint
 
 bitstream: .venv/installed
 	$(BIN)/python build.py --board ulx3s
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+test-slow: .venv/installed-test
+	$(BIN)/pytest -m slow
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -22,10 +22,13 @@ from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 
 from . import memories, tools, ulx3s
+from .pll import Dividers
 from .presets import FPGAS
 from .top import Top
 
 BITSTREAM, REPORT = "gspped.bit", "report.json"
+SLOWEST_MHZ, FASTEST_MHZ = 50, 180
+"""The range in which the UART keeps its rate."""
 SYNTHESIS = """\
 read_rtlil top.il
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
@@ -50,6 +53,11 @@ class Target:
     clock_mhz: Fraction
     seed: int = 1
     """Of the placer."""
+
+    def __post_init__(self) -> None:
+        if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
+            raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
+        Dividers.find(ulx3s.OSCILLATOR_MHZ, self.clock_mhz)
 
 
 def discard(out: Path) -> None:

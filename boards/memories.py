@@ -4,9 +4,9 @@ import random
 import re
 from pathlib import Path
 
-from gspped.hdl.bank import BLOCK_DEPTH, lane_contents
 from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
+from gspped.hdl.templates import BLOCK_DEPTH, lane_contents
 from gspped.model.errors import GsppedError
 
 from . import tools

@@ -19,8 +19,13 @@ def saturate(value: Value, result: Format) -> Value:
     return Mux(negative, 0, Mux(value[result.bits :].any(), result.high, value[: result.bits]))
 
 
-def divide(job: Job, numerator: Value, denominator: Value, result: Format) -> Value:
-    """One quotient bit a cycle. The denominator is unsigned and comes from a register."""
+def divide(
+    job: Job, numerator: Value, denominator: Value, result: Format, limit: bool = False
+) -> Value:
+    """One quotient bit a cycle. The denominator is unsigned and comes from a register.
+
+    Ask for the `limit` if the quotient can be too large for the result.
+    """
     m, bits = job.m, result.high.bit_length()
     size = job.settled(abs(numerator))
     load, running = job.loop(bits, after=1, then=2)
@@ -34,10 +39,10 @@ def divide(job: Job, numerator: Value, denominator: Value, result: Format) -> Va
     with m.Elif(running):
         m.d.sync += remainder.eq(Mux(trial[-1], shifted, trial))
         m.d.sync += digits.eq(Cat(~trial[-1], digits))
-    overflow = job.settled(size[bits:] >= denominator)
+    overflow = job.settled(size[bits:] >= denominator) if limit else Const(0)
     defined = job.settled(denominator != 0)
     quotient = job.settled((digits | overflow.replicate(bits)) & defined.replicate(bits))
-    if result.low < 0:
+    if result.low < 0 and numerator.shape().signed:
         quotient = Mux(job.settled(numerator < 0), -quotient, quotient)
     return job.settled(narrow(quotient, shape(result)))
 

@@ -1,5 +1,7 @@
 """Centroid, orientation and the variances along the principal axes."""
 
+from dataclasses import replace
+
 from amaranth import Mux
 
 from gspped.model.arithmetic import ANGLE, CORDIC_ANGLE_BITS
@@ -27,12 +29,9 @@ class Axes(Stage):
         n2, *products = job.products(
             (n, n), (n, sums.xx), (n, sums.xy), (n, sums.yy), (x, x), (x, y), (y, y)
         )
-        scatters = job.stage(
-            [
-                narrow(a - b, shape(_SCATTER))
-                for a, b in zip(products[:3], products[3:], strict=True)
-            ]
-        )
+        ranges = replace(_SCATTER, low=0), _SCATTER, replace(_SCATTER, low=0)
+        pairs = zip(products[:3], products[3:], ranges, strict=True)
+        scatters = job.stage([narrow(a - b, shape(within)) for a, b, within in pairs])
         n2 = narrow(n2, shape(Format(0, _AREA.high**2)))
         xx, xy, yy = (
             divide(job, scatter.shift_left(COVARIANCE.fraction - 2), n2, COVARIANCE)

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Array as Choice
 from amaranth import Cat, Const, Mux, Signal, Value
-from amaranth.lib import data, memory, stream
+from amaranth.lib import stream
 from amaranth.lib.wiring import In, Member, Out
 
 from gspped.model.bank import Verdict
@@ -14,38 +13,26 @@ from gspped.model.method import INDEX, MARGIN, UNKNOWN, Method
 from . import lane
 from .config import Config
 from .pipeline import Pipeline, first_that_applies
-from .streams import Stage, assign, connect, fire, queue, shape, sink, source
+from .streams import Stage, assign, connect, fire, forward, queue, shape, sink, source
+from .templates import Templates, access_ports
 
 RESULTS = 2
 """Searches that may be under way or waiting at the output."""
-BLOCK_DEPTH = 512
-"""No block memory is shallower, so a lane's memory is made at least this deep."""
 
 
 def control_ports(method: Method) -> dict[str, Member]:
     """How a model gets into the bank and out again. Use them only while no shape is in the core.
 
     `settings`, `count`: held steady; the first `count` templates are searched.
-    `store`: writes a template; always ready.
-    `fetch`: an index, answered on `fetched`.
+    `store`, `fetch`, `fetched`: see `access_ports`.
     `query`: the descriptor that was searched for last.
     """
-    entry = data.StructLayout({"index": shape(INDEX), "template": shape(method.template)})
     return {
         "settings": In(shape(method.settings)),
         "count": In(shape(INDEX)),
-        "store": sink(entry),
-        "fetch": sink(INDEX),
-        "fetched": source(method.template),
+        **access_ports(method),
         "query": Out(shape(method.descriptor)),
     }
-
-
-def lane_contents(config: Config, words: Sequence[int]) -> list[list[int]]:
-    """The whole memory of each lane. Template k is in lane k % lanes."""
-    depth = -(-config.capacity // config.lanes // BLOCK_DEPTH) * BLOCK_DEPTH
-    padded = [*words, *[0] * (depth * config.lanes - len(words))]
-    return [padded[index :: config.lanes] for index in range(config.lanes)]
 
 
 class Bank(Stage):
@@ -83,33 +70,21 @@ class Bank(Stage):
             m.d.sync += [row.eq(0), left.eq(self.count), last.eq(self.count <= config.lanes)]
 
         pipe = Pipeline(m, running)
-        address = pipe.stage(Mux(running, row, self.fetch.payload[lane_bits:])[: len(row)])
-        entry = Signal(self.store.payload.shape())
-        m.d.comb += [entry.eq(self.store.payload), self.store.ready.eq(1)]
-        reads = []
-        for index, contents in enumerate(lane_contents(config, words)):
-            ram = memory.Memory(shape=method.template.bits, depth=len(contents), init=contents)
-            m.submodules[f"lane{index}"] = ram
-            write, read = ram.write_port(), ram.read_port()
-            m.d.comb += [
-                write.addr.eq(entry.index[lane_bits:]),
-                write.data.eq(entry.template),
-                write.en.eq(self.store.valid & (entry.index[:lane_bits] == index)),
-                read.addr.eq(address),
-            ]
-            reads.append(shape(method.template)(read.data))
-        pipe.stage()
+        m.submodules.templates = templates = Templates(config, words)
+        m.d.comb += [templates.searching.eq(running), templates.row.eq(row)]
+        forward(m, access_ports(method), self, templates)
+        for _ in range(templates.latency - 1):
+            pipe.stage()
 
         query = Signal(shape(method.descriptor), reset_less=True)
         m.d.comb += [self.i.ready.eq(pipe.valid & pipe.keep(first)), self.query.eq(query)]
         with m.If(self.i.ready):
             m.d.sync += query.eq(self.i.payload)
-        templates = pipe.stage(reads)
-        self._read_back(templates, pipe.depth)
+        pipe.stage()
 
         angle, empty = pipe.mark(query.angle), pipe.mark(query.empty)
         found = []
-        for index, template in enumerate(templates):
+        for index, template in enumerate(templates.words):
             path = pipe.branch()
             carried = {name: path.mark(template[name]) for name in lane.CARRIED}
             present = path.keep(left > index) & ~empty
@@ -160,18 +135,3 @@ class Bank(Stage):
             "rival": nearest.rival,
         }
         return dict(zip(fields, pipe.stage(list(fields.values())), strict=True))
-
-    def _read_back(self, templates: list[Any], delay: int) -> None:
-        """While no search runs, the memories are addressed by `fetch`."""
-        m = self.m
-        asked = Signal()
-        pipe = Pipeline(m, self.fetch.valid & ~asked)
-        choice = pipe.stage(self.fetch.payload[: len(templates).bit_length() - 1])
-        word = Signal(self.fetched.payload.shape(), reset_less=True)
-        m.d.comb += [self.fetched.payload.eq(word), self.fetch.ready.eq(fire(self.fetched))]
-        # The index stays on `fetch` until the answer is taken, so the word holds still.
-        m.d.sync += word.eq(Choice(template.as_value() for template in templates)[choice])
-        m.d.sync += asked.eq(self.fetch.valid & ~fire(self.fetched))
-        m.d.sync += self.fetched.valid.eq(
-            pipe.valid_after(delay - 1) | self.fetched.valid & ~self.fetched.ready
-        )

@@ -39,7 +39,7 @@ class Config:
     def check_holds(self, bank: Bank) -> None:
         if len(bank.templates) > self.capacity:
             raise GsppedError(
-                f"the model has {len(bank.templates)} templates, but the capacity is {self.capacity}"
+                f"a capacity of {self.capacity} cannot hold {len(bank.templates)} templates"
             )
 
     @property

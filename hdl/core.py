@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from amaranth.lib import wiring
-
 from .bank import Bank, control_ports
 from .config import Config
 from .descriptor import Descriptor
-from .streams import Stage, connect, sink, source
+from .streams import Stage, connect, forward, sink, source
 
 
 class Core(Stage):
@@ -27,12 +25,7 @@ class Core(Stage):
         connect(m, self.i, descriptor.i)
         connect(m, descriptor.o, bank.i)
         connect(m, bank.o, self.o)
-        for name, member in controls.items():
-            outer, inner = getattr(self, name), getattr(bank, name)
-            if member.is_signature:
-                wiring.connect(m, wiring.flipped(outer), inner)
-            else:
-                m.d.comb += inner.eq(outer) if member.flow == wiring.In else outer.eq(inner)
+        forward(m, controls, self, bank)
         self.latency = descriptor.latency + bank.latency
         self.interval = max(descriptor.interval, bank.interval)
         self.latency_cycles = config.words - 1 + self.latency

@@ -19,7 +19,7 @@ class Features(Stage):
         method = config.method
         super().__init__(i=sink(method.window_moments.record), o=source(method.window_record))
         job = Job(self.m, self.i)
-        build = {model.lean: _lean, model.statistics: _statistics}[method.window_features]
+        build = _statistics if method.window_features is model.statistics else _lean
         job.finish(self.o, **build(job))
         self.latency, self.interval = job.depth, job.depth + 1
 
@@ -62,10 +62,16 @@ def _histogram(job: Job, axis: str, turned: Value) -> list[Value]:
     job.wait()
 
     cubed, squared = job.products((variance, deviation), (variance, variance))
-    skewness = divide(job, central3.shift_left(FRACTION + model.SKEWNESS_BITS), cubed, SIGNED_BYTE)
+    skewness = divide(
+        job, central3.shift_left(FRACTION + model.SKEWNESS_BITS), cubed, SIGNED_BYTE, limit=True
+    )
     # Rounding can leave the fourth moment just below zero.
     kurtosis = divide(
-        job, central4.shift_left(FRACTION + model.KURTOSIS_BITS), squared, Format.within(BYTE.high)
+        job,
+        central4.shift_left(FRACTION + model.KURTOSIS_BITS),
+        squared,
+        Format.within(BYTE.high),
+        limit=True,
     )
     job.wait()
     features = job.stage(

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
@@ -67,7 +67,7 @@ class Pipeline:
             self._valids.append(self._register(self._valids[-1], reset_less=False))
         return self._valids[self.depth + cycles]
 
-    def branch(self) -> "Pipeline":
+    def branch(self) -> Self:
         """A path that runs beside this one from here on. `keep` brings its results back."""
         return copy.copy(self)
 
@@ -139,6 +139,8 @@ class Pipeline:
         ]
 
     def _register(self, value: Any, reset_less: bool = True, **options: Any) -> Any:
+        if not len(Value.cast(value)):
+            return Const(0, 0)  # Verilog has no signals without bits
         name = f"stage{self.depth}"
         register = Signal(value.shape(), reset_less=reset_less, name=name, **options)
         with self.m.If(self._advance):

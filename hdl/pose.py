@@ -28,8 +28,8 @@ class Pose(Stage):
     def __init__(self, config: Config) -> None:
         result = data.StructLayout({"pose": shape(POSE), "outline": shape(config.method.outline)})
         super().__init__(i=sink(AXES), mask=sink(config.pixels), o=source(result))
-        build = {model.moment_pose: self._moment_pose, model.box_pose: self._box_pose}
-        job, (x, y, across, down, cos, sin), features = build[config.method.pose](config)
+        build = self._box_pose if config.method.pose is model.box_pose else self._moment_pose
+        job, (x, y, across, down, cos, sin), features = build(config)
 
         across, down = (narrow(step, shape(Format(0, STEP.high))) for step in (across, down))
         products = job.products((across, cos), (across, sin), (down, sin), (down, cos))
@@ -79,7 +79,9 @@ class Pose(Stage):
         step = size.shift_left(STEP.fraction - EXTENT.fraction).shift_right(SIDE.bit_length())
         box, uc, vs, us, vc = job.products((width, height), (u, cos), (v, sin), (u, sin), (v, cos))
         x, y, box = job.stage(uc - vs >> UNIT.fraction, us + vc >> UNIT.fraction, box)
-        area_ratio = divide(job, axes.area.shift_left(8 + 2 * EXTENT.fraction), box, BYTE)
+        area_ratio = divide(
+            job, axes.area.shift_left(8 + 2 * EXTENT.fraction), box, BYTE, limit=True
+        )
         job.wait()
         return job, [x, y, step, step, cos, sin], [eccentricity, area_ratio]
 

@@ -1,13 +1,13 @@
 """The model's formats as Amaranth shapes, and small parts for joining streams."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
-from amaranth import Cat, Module, Signal, Value, signed, unsigned
+from amaranth import Cat, Const, Module, Signal, Value, signed, unsigned
 from amaranth.lib import data, fifo, stream, wiring
 
 from gspped.model.formats import Format, Record
 
-Stream = stream.Interface
+Stream: TypeAlias = stream.Interface
 
 
 def shape(of: Format | Record) -> Any:
@@ -53,6 +53,16 @@ def connect(m: Module, producer: Stream, *consumers: Stream) -> None:
         others = Cat(other.ready for other in consumers if other is not consumer)
         m.d.comb += consumer.valid.eq(producer.valid & others.all())
         m.d.comb += Value.cast(consumer.payload).eq(producer.payload)
+
+
+def forward(m: Module, ports: dict[str, wiring.Member], parent: Any, child: Any) -> None:
+    """Pass ports of a component on to the child that has the same ones."""
+    for name, member in ports.items():
+        outer, inner = getattr(parent, name), getattr(child, name)
+        if member.is_signature:
+            wiring.connect(m, wiring.flipped(outer), inner)
+        else:
+            m.d.comb += inner.eq(outer) if member.flow == wiring.In else outer.eq(inner)
 
 
 def queue(m: Module, producer: Stream, depth: int) -> Stream:
@@ -108,12 +118,13 @@ class Counter:
     """
 
     def __init__(self, m: Module, period: int, step: Value) -> None:
-        self.value = Signal(range(period))
-        self.first = Signal(init=1)
-        self.last = Signal(init=period == 1)
+        if period == 1:
+            self.value, self.first, self.last = Const(0, 0), Const(1), Const(1)
+            return
+        self.value, self.first, self.last = Signal(range(period)), Signal(init=1), Signal()
         with m.If(step):
             m.d.sync += self.value.eq(self.value + 1)
             m.d.sync += [
                 self.first.eq(self.last),
-                self.last.eq(self.value == (period - 2) % period),
+                self.last.eq(self.value == period - 2),
             ]

@@ -44,8 +44,6 @@ def _largest(responses: list[Value]) -> Value:
 
 def _soften(response: Value, strongest: Value) -> Value:
     codes = range(1 << RESPONSE.bits)
-    equal, next_best = (
-        lookup((top - own == behind for top in codes for own in codes), Cat(response, strongest))
-        for behind in (0, 1)
-    )
-    return Mux(equal, strongest.shift_left(1), Mux(next_best, strongest, 0))
+    close = lookup((top - own <= 1 for top in codes for own in codes), Cat(response, strongest))
+    # Of two numbers that differ by at most one, the lowest bits tell whether they are equal.
+    return Mux(close, Mux(response[0] == strongest[0], strongest.shift_left(1), strongest), 0)

@@ -41,7 +41,7 @@ class Board:
         return _fields(protocol.COUNTERS, self._payload(reply, protocol.COUNTERS))
 
     def load(self, bank: Bank) -> None:
-        """Send what the board lacks of a bank: nothing, the templates that were appended, or all."""
+        """Send what the board lacks of a bank: nothing, the appended templates, or all."""
         self.bank = bank
         for _ in range(LOADS):
             found = self.identify()

@@ -12,8 +12,9 @@ from gspped.model.protocol import REPLY, REQUEST, SEQUENCE, Command
 
 ATTEMPTS = 12
 """How often one request is sent before the link counts as broken."""
-SILENCES = 8
-"""The same for timeouts in a row."""
+SILENCES = 16
+"""The same for timeouts in a row. Requests are repeated after 1, 2, 4 and 8 of them, so that a
+slow board is not buried under repeats."""
 NOISE_SECONDS = 0.5
 """Bytes that hold no reply for this long count as a timeout."""
 
@@ -120,10 +121,12 @@ class Link:
                 silences += 1
                 if silences == SILENCES:
                     raise LinkError(self._silence())
-                while flying:
-                    lose(flying.popitem(last=False)[1])
-                credit, progress = self.credit, time.monotonic()
-                outgoing.append(0)
+                progress = time.monotonic()
+                if silences.bit_count() == 1:
+                    while flying:
+                        lose(flying.popitem(last=False)[1])
+                    credit = self.credit
+                    outgoing.append(0)
         return replies
 
     def _silence(self) -> str:
@@ -131,4 +134,7 @@ class Link:
         if self._answered:
             return f"{name} has stopped answering: check its cable and its power"
         what = "answers, but not in gspped's protocol" if self._heard else "does not answer"
-        return f"{name} {what}: it runs another bitstream or none. Run `gspped build --board ulx3s --program`"
+        return (
+            f"{name} {what}: it runs another bitstream or none. "
+            "Run `gspped build --board ulx3s --program`"
+        )

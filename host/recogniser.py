@@ -95,14 +95,16 @@ class Recogniser:
         verdicts = [verdict.name.lower() for verdict in Verdict]
         answers = []
         for label, verdict, mirrored, angle, template, distance, radius, _ in results.tolist():
-            nearest = (distance, radius, template) if distance != none else (None, None, None)
-            if verdict == Verdict.ACCEPTED:
-                degrees = round(angle * 360 / (TURN.high + 1), 1)
-                answers.append(
-                    Answer(names[label], verdicts[verdict], *nearest, degrees, bool(mirrored))
-                )
+            if verdict != Verdict.ACCEPTED:
+                name = degrees = flipped = None
             else:
-                answers.append(Answer(None, verdicts[verdict], *nearest, None, None))
+                name, flipped = names[label], bool(mirrored)
+                degrees = round(angle * 360 / (TURN.high + 1), 1)
+            if distance == none:
+                distance = radius = template = None
+            answers.append(
+                Answer(name, verdicts[verdict], distance, radius, template, degrees, flipped)
+            )
         return answers
 
     def results(self, masks: Array) -> Array:

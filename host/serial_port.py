@@ -15,7 +15,7 @@ TIMEOUT = 0.25
 """Seconds. The board answers within milliseconds, and the FT231X holds bytes back for 16."""
 CAUSES = {
     errno.ENOENT: "there is no such port. Is the board plugged into US1? Try --device auto",
-    errno.EACCES: "permission denied. Join the group that owns the port (often dialout), and log in again",
+    errno.EACCES: "permission denied. Join the port's group (often dialout) and log in again",
     errno.EBUSY: "another program is using it",
     errno.EAGAIN: "another program is using it",
 }

@@ -22,7 +22,8 @@ RADIUS = 135
 """At that clearance."""
 GROWTH = 0.6
 """The power of the clearance by which the radius grows."""
-WIDEST = 145
+NARROWEST, WIDEST = 70, 145
+"""Clean views of one shape differ by up to the first, from sampling alone."""
 ETA = 0.85
 """No region goes further than this share of the way to the views of other taught shapes."""
 
@@ -43,7 +44,7 @@ def radii(templates: Array, samples: Array, vigilance: float) -> Array:
     taught = _nearest(templates, np.concatenate([samples, turned(pictures)]), labelled=True)
     generated = _nearest(templates, np.concatenate([unknown, turned(unknown)]), labelled=False)
     clearance = np.sort(np.hstack([taught, generated]), axis=1)[:, :NEIGHBOURS].mean(axis=1)
-    radius = np.minimum(RADIUS * (clearance / CLEARANCE) ** GROWTH, WIDEST)
+    radius = np.clip(RADIUS * (clearance / CLEARANCE) ** GROWTH, NARROWEST, WIDEST)
     limit = np.minimum(
         ETA * taught.mean(axis=1), _nearest(templates, pictures, labelled=True).min(axis=1) - 1
     )

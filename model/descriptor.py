@@ -5,36 +5,18 @@ from functools import cache
 
 import numpy as np
 
-from .arithmetic import ANGLE, root
+from .assemble import assemble
 from .axes import axes
 from .edges import edges
-from .formats import SIDE, Array, round_shift
-from .method import TURN, Method
+from .formats import SIDE, Array
+from .method import Method
 from .moments import MASK_MOMENTS
-from .projections import half_turn, project
+from .projections import project
 from .resample import resample
 from .threshold import threshold
 
 BATCH = 64
 """Shapes described at once: few enough for the intermediate maps to stay in the cache."""
-
-
-def assemble(method: Method, outline: Array, window: Array, sums: Array) -> Array:
-    """Scale the projected sums, apply the half-turn and join the features.
-
-    A shape without any edge in its projections is `empty`, and the bank rejects it.
-    """
-    scaled = sums >> method.shift
-    elements = method.element.saturate(root(scaled) if method.rooted else scaled)
-    turned = window["turned"]
-    angle = round_shift(outline["orientation"], ANGLE.bits - TURN.bits) + (turned << TURN.bits - 1)
-    parts = [part["features"] for part in (outline, window) if "features" in part.dtype.fields]
-    return method.descriptor(
-        elements=np.where(turned[:, None], half_turn(elements), elements),
-        features=np.hstack(parts),
-        angle=angle & TURN.high,
-        empty=~elements.any(axis=1),
-    )
 
 
 def describe_windows(method: Method, windows: Array, outline: Array) -> Array:

@@ -8,13 +8,15 @@ from .examples import Examples, Progress
 from .formats import Array
 from .method import ROBUST, TURN, UNKNOWN
 from .projections import half_turn
-from .views import view
+from .views import DAMAGE, view
 
 VIEWS = 10_000
 """Simulated views of the known pictures together..."""
-VIEWS_OF_ONE = 600
+VIEWS_OF_ONE = 1000
 """...and of any one picture, at most."""
 UNKNOWN_VIEWS = 2_000
+UNDAMAGED = 0.3
+"""The share of the views that get no blob noise."""
 PICTURE_WEIGHT = 4
 """A real picture counts as much as this many simulated views."""
 
@@ -47,7 +49,10 @@ def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress
         flips = np.resize(sides, len(sides) + counts[origin])
         pictures = [examples.masks[origin][:, :: -1 if flip else 1] for flip in flips]
         seen = [(picture, 0.0) for picture in pictures[: len(sides)]]
-        seen += [view(picture, random) for picture in pictures[len(sides) :]]
+        seen += [
+            view(picture, random, damage=DAMAGE * (random.random() > UNDAMAGED))
+            for picture in pictures[len(sides) :]
+        ]
         masks, turns = map(np.array, zip(*seen, strict=True))
         part = as_samples(describe(ROBUST, masks), examples.labels[origin])
         part["angle"] = (

@@ -27,7 +27,7 @@ def box(left: float, top: float, right: float, bottom: float) -> Outline:
 
 
 def polygon(corners: Array) -> Outline:
-    """Corners are complex numbers. Inside is where a ray crosses the sides an odd number of times."""
+    """Corners are complex numbers. From inside, a ray crosses an odd number of sides."""
 
     def inside(x: Array, y: Array) -> Array:
         odd = np.zeros(x.shape, bool)
@@ -89,6 +89,27 @@ STRANGERS: dict[str, Outline] = {
 
 def demo_examples() -> Examples:
     return Examples.of(np.array([fit(draw(outline)) for outline in DEMO.values()]), list(DEMO))
+
+
+def corner_cases() -> dict[str, Array]:
+    """Masks at the limits of the arithmetic, for benches and test vectors."""
+    y, x = np.mgrid[:SIDE, :SIDE]
+    last = SIDE - 1
+    return {
+        "disc": np.hypot(x - 30, y - 33) < 25,
+        "empty": x < 0,
+        "one pixel": (x == last) & (y == 0),
+        "full": x >= 0,
+        "line at 0": y == last,
+        "line at 45": x + y == last,
+        "line at 90": x == 0,
+        "line at 135": x == y,
+        "checkerboard": (x + y) % 2 == 0,
+        "far corners": (x == y) & (x % last == 0),
+        "four corners": (x % last == 0) & (y % last == 0),
+        "speck and block": (x < 12) & (y < 9) | (x == last) & (y == last),
+        "stripes": y % 4 < 2,
+    }
 
 
 def background(count: int, random: Generator) -> Array:

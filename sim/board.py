@@ -39,7 +39,7 @@ class SimulatedBoard:
             (code.board_cycles, ctypes.c_uint64, [board]),
             (code.board_run, size, [board, text, size, text, size]),
         ):
-            function.restype, function.argtypes = result, arguments
+            function.restype, function.argtypes = result, tuple(arguments)
         self._board = code.board_open()
         self._unsent = b""
 

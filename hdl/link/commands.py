@@ -1,5 +1,7 @@
 """Carries out requests, in order, and leaves a ticket for each reply."""
 
+from itertools import pairwise
+
 from amaranth import Cat, Mux, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
@@ -91,7 +93,6 @@ class Commands(Stage):
 
         m.d.comb += self.count.eq(self.model.count)
         m.d.comb += self.store.payload.eq(store.as_value())
-        m.d.sync += self.store.valid.eq(0)
         index = self.fetch.payload
         scanned = registered_flag(index == self.model.count)
 
@@ -125,7 +126,7 @@ class Commands(Stage):
         def pause(name: str, cycles: int, then: str) -> None:
             """States that let the registered flags catch up."""
             names = [name, *(f"{name} {k}" for k in range(1, cycles)), then]
-            for this, following in zip(names, names[1:], strict=False):
+            for this, following in pairwise(names):
                 with m.State(this):
                     m.next = following
 
@@ -181,11 +182,10 @@ class Commands(Stage):
                 with m.Else():
                     m.next = "reply"
             with m.State("store"):
-                m.d.sync += [
-                    self.store.valid.eq(1),
-                    self.model.loaded.eq(self.model.loaded & ~in_use),
-                ]
-                m.next = "reply"
+                m.d.comb += self.store.valid.eq(1)
+                m.d.sync += self.model.loaded.eq(self.model.loaded & ~in_use)
+                with m.If(self.store.ready):
+                    m.next = "reply"
             with m.State("fetch"):
                 m.d.sync += [index.eq(fetch.index), self.fetch.valid.eq(1), fetching.eq(1)]
                 m.next = "reply"

@@ -9,10 +9,10 @@ from amaranth.lib.wiring import Out
 from gspped.model import protocol
 from gspped.model.bank import Bank
 
-from ..bank import BLOCK_DEPTH
 from ..config import Config
 from ..core import Core
 from ..streams import Stage, Stream, assign, connect, registered, sink, source
+from ..templates import BLOCK_DEPTH
 from .bytes import MESSAGE
 from .commands import Commands
 from .framing import Receiver, Transmitter
@@ -53,7 +53,10 @@ class Endpoint(Stage):
         m.submodules.commands = commands = Commands(config)
         m.submodules.core = self.core = core = Core(config, contents.templates if contents else ())
         m.submodules.replies = replies = Replies(config)
-        m.submodules.transmitter = transmitter = Transmitter()
+        # No reply is longer than the one with a template.
+        m.submodules.transmitter = transmitter = Transmitter(
+            protocol.REPLY.size + config.method.template.size
+        )
 
         connect(m, self.i, receiver.i)
         connect(

@@ -10,9 +10,6 @@ from ..pipeline import Pipeline
 from ..streams import Stage, assign, connect, fire, registered, sink, source
 from .bytes import CRC, MESSAGE
 
-LONGEST_REPLY = 127
-"""Bytes with the CRC. A reply this short needs none of the long blocks of COBS."""
-
 
 class Receiver(Stage):
     """`i`: bytes from the wire; always ready. `o`: the messages that arrived whole, without CRC.
@@ -67,7 +64,7 @@ class Receiver(Stage):
                 m.d.sync += [head.eq(committed), self.dropped.eq(1)]
         with m.Elif(pipe.valid & decoded):
             m.d.sync += [recent.eq(Cat(recent[8:], byte)), length.eq(Cat(1, length))]
-            with m.If(full):
+            with m.If(length[CRC_BYTES] & full):
                 m.d.sync += overflowed.eq(1)
             with m.Elif(length[CRC_BYTES]):
                 m.d.sync += head.eq(head + 1)
@@ -83,9 +80,11 @@ class Receiver(Stage):
 
 
 class Transmitter(Stage):
-    """`i`: messages shorter than LONGEST_REPLY. `o`: bytes for the wire."""
+    """`i`: messages of at most `longest` bytes. `o`: bytes for the wire."""
 
-    def __init__(self) -> None:
+    def __init__(self, longest: int) -> None:
+        assert longest + CRC_BYTES < 0xFE, "the long blocks of COBS are not implemented"
+        depth = 1 << (longest + CRC_BYTES).bit_length()
         super().__init__(i=sink(MESSAGE), o=source(8))
         m = self.m
 
@@ -115,10 +114,10 @@ class Transmitter(Stage):
                 m.next = "message"
 
         plain, coded = registered(m, checked), stream.Signature(8).create()
-        m.submodules.block = block = fifo.SyncFIFOBuffered(width=8, depth=LONGEST_REPLY + 2)
+        m.submodules.block = block = fifo.SyncFIFOBuffered(width=8, depth=depth + 1)
         m.d.sync += [block.w_data.eq(plain.payload.data), block.w_en.eq(0)]
         waiting = registered(m, block.r_stream)
-        code, final = Signal(range(LONGEST_REPLY + 2), init=1), Signal()
+        code, final = Signal(range(depth + 1), init=1), Signal()
         with m.FSM():
             with m.State("collect"):
                 m.d.comb += plain.ready.eq(1)

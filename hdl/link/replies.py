@@ -17,7 +17,7 @@ from .commands import MODEL, TICKET
 
 TICKETS = 8
 EVENTS = data.StructLayout({"result": 1, "accepted": 1, "label": shape(LABEL), "error": 1})
-"""`result` pulses when `accepted` and `label` are new; `error`, for a refused or dropped request."""
+"""`result` pulses when `accepted` and `label` are new; `error` for a refused or lost request."""
 
 
 class Replies(Stage):

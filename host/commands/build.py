@@ -56,8 +56,8 @@ def run(args: Namespace, console: Console) -> None:
     for line in (
         f"{args.out / flow.BITSTREAM}: {args.fpga}, {preset}, {config.method.name} method, "
         f"{report['templates']:,} of {config.capacity:,} templates",
-        f"  {report['luts']:,} of {fpga.luts:,} LUTs, {report['ebr']} of {fpga.ebr} block memories, "
-        f"{report['dsp']} of {fpga.dsp} multipliers",
+        f"  {report['luts']:,} of {fpga.luts:,} LUTs, "
+        f"{report['ebr']} of {fpga.ebr} block memories, {report['dsp']} of {fpga.dsp} multipliers",
         f"  clock {report['clock_mhz']:g} MHz; Fmax {report['fmax_mhz']} MHz after place-and-route",
         f"  core: {report['shapes_per_second']:,} shapes/s with a full bank, "
         f"{report['latency_cycles'] / report['clock_mhz']:.1f} microseconds from mask to result",

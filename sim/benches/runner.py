@@ -27,7 +27,7 @@ BENCHES = (
     "edges",
     "threshold",
     "projections",
-    "descriptor",
+    "assemble",
     "bank",
     "core",
 )
@@ -64,45 +64,51 @@ def run_bench(plan: Plan, folder: Path, waves: bool = False) -> None:
     component = plan.module.component(plan.config)
     plan.interval = component.interval
     plan.latency_cycles = getattr(component, "latency_cycles", None)
-    simulate(component, f"{__package__}.driver", plan, folder, waves)
+    simulate(write_verilog(component, folder), "driver", folder, plan=plan, waves=waves)
+
+
+def write_verilog(component: wiring.Component, folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "top.v").write_text(verilog.convert(component, emit_src=False))
+    return [folder / "top.v"]
 
 
 def simulate(
-    component: wiring.Component, tests: str, plan: Plan, folder: Path, waves: bool = False
+    sources: list[Path],
+    tests: str,
+    folder: Path,
+    top: str = "top",
+    plan: Plan | None = None,
+    waves: bool = False,
 ) -> None:
-    """Run the cocotb tests of the module `tests` on any component."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "top.v").write_text(verilog.convert(component, emit_src=False))
+    """Run the cocotb tests of a module of this package, with `folder` as the working folder."""
     # Only the ports are made visible to cocotb, which lets Verilator optimise the rest.
-    visible = [f'public_flat_rw -module "top" -var "{port}"' for port in _ports(component)]
-    (folder / "ports.vlt").write_text("\n".join(["`verilator_config", *visible, ""]))
+    (folder / "ports.vlt").write_text(
+        f'`verilator_config\npublic_flat_rw -module "{top}" -port "*"\n'
+    )
     # The benches are short, so compiling takes longer than running. cocotb sets PYTHONHOME, which
     # Verilator's own Python must ignore.
     flags = {"MAKEFLAGS": r"OPT_FAST=-O0 OPT_GLOBAL=-O1 PYTHON3=python3\ -E"}
+    seed = plan.seed if plan else 1
     with mock.patch.dict(os.environ, verilator.environment() | flags):
         runner = get_runner("verilator")
         runner.build(
-            sources=[folder / "ports.vlt", folder / "top.v"],
-            hdl_toplevel="top",
+            sources=[folder / "ports.vlt", *sources],
+            hdl_toplevel=top,
             build_dir=folder / "build",
             clean=True,
-            build_args=[*verilator.OPTIONS, "--no-public-flat-rw"],
+            build_args=[*verilator.OPTIONS, "--no-public-flat-rw", "--no-timing"],
             timescale=("1ns", "1ps"),
             waves=waves,
             log_file=folder / "build.log",
         )
         results = runner.test(
-            test_module=tests,
-            hdl_toplevel="top",
+            test_module=f"{__package__}.{tests}",
+            hdl_toplevel=top,
             test_dir=folder,
-            seed=plan.seed,
+            seed=seed,
             waves=waves,
-            extra_env={PLAN_VARIABLE: plan.dumps()},
+            extra_env={PLAN_VARIABLE: plan.dumps()} if plan else {},
         )
     count, failed = get_results(results)
-    assert count and not failed, f"{failed} of {count} tests failed with seed {plan.seed}"
-
-
-def _ports(component: wiring.Component) -> list[str]:
-    paths = (path for path, _, _ in component.signature.flatten(component))
-    return ["clk", "rst", *("__".join(map(str, path)) for path in paths)]
+    assert count and not failed, f"{failed} of {count} tests failed with seed {seed}"

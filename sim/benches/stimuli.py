@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from gspped.hdl.config import Config
 from gspped.model import shapes
+from gspped.model.assemble import assemble
 from gspped.model.axes import axes
-from gspped.model.descriptor import assemble
 from gspped.model.edges import edges
 from gspped.model.formats import FLAG, SIDE, Array, Format, Record
 from gspped.model.moments import MASK_MOMENTS
@@ -19,31 +19,11 @@ from gspped.model.threshold import threshold
 from gspped.model.views import view
 
 
-def corner_cases() -> dict[str, Array]:
-    y, x = np.mgrid[:SIDE, :SIDE]
-    last = SIDE - 1
-    return {
-        "disc": np.hypot(x - 30, y - 33) < 25,
-        "empty": x < 0,
-        "one pixel": (x == last) & (y == 0),
-        "full": x >= 0,
-        "line at 0": y == last,
-        "line at 45": x + y == last,
-        "line at 90": x == 0,
-        "line at 135": x == y,
-        "checkerboard": (x + y) % 2 == 0,
-        "far corners": (x == y) & (x % last == 0),
-        "four corners": (x % last == 0) & (y % last == 0),
-        "speck and block": (x < 12) & (y < 9) | (x == last) & (y == last),
-        "stripes": y % 4 < 2,
-    }
-
-
 def masks(random: Generator) -> Array:
     """The corner cases, a view of each demo part, and noise."""
     parts = [view(shapes.draw(outline), random)[0] for outline in shapes.DEMO.values()]
     noise = [random.random((SIDE, SIDE)) < density for density in (0.001, 0.02, 0.5)]
-    return np.array([*corner_cases().values(), *parts, *noise])
+    return np.array([*shapes.corner_cases().values(), *parts, *noise])
 
 
 @dataclass
@@ -74,9 +54,10 @@ class Trace:
         self.moments = MASK_MOMENTS(self.masks)
         self.axes = axes(self.moments)
         self.pose, self.outline = method.pose(self.masks, self.axes)
-        # The masks serve as windows too: no pose leads to a full or a checkered one.
         self.windows = resample(self.masks, self.pose)
-        self.hard_windows = np.vstack([self.masks[:13], self.windows[13:]])
+        # The corner cases serve as windows too: no pose leads to a full or a checkered one.
+        corners = len(shapes.corner_cases())
+        self.hard_windows = np.vstack([self.masks[:corners], self.windows[corners:]])
         self.window_moments = method.window_moments(self.hard_windows)
         self.window = method.window_features(self.window_moments)
         self.responses = edges(self.hard_windows)

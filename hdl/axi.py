@@ -1,0 +1,190 @@
+"""The core with AXI4-Stream ports, for other people's designs. docs/integration.md describes it."""
+
+from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
+from amaranth.lib import stream
+from amaranth.lib.wiring import Flow, In, Member, Out
+
+from gspped.model.bank import Bank, Verdict
+from gspped.model.formats import SIDE
+from gspped.model.method import UNKNOWN
+
+from .config import Config
+from .core import Core
+from .link.bytes import regroup
+from .streams import Counter, Stage, Stream, assign, connect, fire, queue, registered, shape
+
+IN_FLIGHT = 16
+"""Shapes between the two ports, at most. The core itself holds fewer."""
+
+
+def mask_width(config: Config) -> int:
+    """AXI4-Stream carries whole bytes."""
+    return max(8, config.pixels)
+
+
+def model_packet(bank: Bank) -> bytes:
+    method = bank.method
+    return (
+        method.settings.pack(bank.settings).tobytes()
+        + method.template.pack(bank.templates).tobytes()
+    )
+
+
+def _axis(name: str, width: int, flow: Flow) -> dict[str, Member]:
+    forward = {"tdata": flow(width), "tlast": flow(1), "tvalid": flow(1), "tready": flow(1).flip()}
+    return {f"{name}_{signal}": member for signal, member in forward.items()}
+
+
+class AxiCore(Stage):
+    """`s_axis_mask`: one packet a mask. `m_axis_result`: one beat for each, in order, with `tuser`
+    set and a rejection if the packet had the wrong length. `s_axis_model`: a `model_packet`,
+    which replaces the built-in `bank` between two shapes and outlasts a reset.
+    """
+
+    def __init__(self, config: Config, bank: Bank) -> None:
+        method = config.method
+        super().__init__(
+            aclk=In(1),
+            aresetn=In(1),
+            **_axis("s_axis_mask", mask_width(config), In),
+            **_axis("s_axis_model", 8, In),
+            **_axis("m_axis_result", 8 * method.result.size, Out),
+            m_axis_result_tuser=Out(1),
+        )
+        m = self.m
+        m.domains.sync = domain = ClockDomain(local=True)
+        m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
+        m.submodules.core = core = Core(config, method.template.integers(bank.templates))
+
+        admitting = Signal()
+        words, faults, between = _frame(m, config, self._input("s_axis_mask"), admitting)
+        connect(m, regroup(m, words, config.pixels), core.i)
+
+        flags = queue(m, faults, IN_FLIGHT)
+        result = Signal(shape(method.result))
+        m.d.comb += result.eq(core.o.payload)
+        with m.If(flags.payload):
+            m.d.comb += assign(result, label=UNKNOWN, verdict=Verdict.EMPTY)
+        m.d.comb += [
+            self.m_axis_result_tdata.eq(result),
+            self.m_axis_result_tuser.eq(flags.payload),
+            self.m_axis_result_tlast.eq(1),
+            self.m_axis_result_tvalid.eq(core.o.valid & flags.valid),
+            core.o.ready.eq(self.m_axis_result_tready & flags.valid),
+            flags.ready.eq(fire(core.o)),
+        ]
+
+        shapes, drained = Signal(range(IN_FLIGHT + 1)), Signal()
+        m.d.sync += shapes.eq(shapes + fire(faults) - fire(flags))
+        m.d.sync += drained.eq(between & ~admitting & (shapes == 0))
+        loading = _load(m, config, core, bank, self._input("s_axis_model"), drained & ~admitting)
+        m.d.sync += admitting.eq(~loading)
+
+    def _input(self, name: str) -> Stream:
+        """A port as a stream of its data with `tlast` on top."""
+        data, last, valid, ready = (
+            getattr(self, f"{name}_{signal}") for signal in ("tdata", "tlast", "tvalid", "tready")
+        )
+        port = stream.Signature(len(data) + 1).create()
+        self.m.d.comb += [
+            port.payload.eq(Cat(data, last)),
+            port.valid.eq(valid),
+            ready.eq(port.ready),
+        ]
+        return registered(self.m, port)
+
+
+def _frame(
+    m: Module, config: Config, beats: Stream, admitting: Signal
+) -> tuple[Stream, Stream, Signal]:
+    """Pad or cut each packet to one mask, so that one bad packet cannot shift all that follow.
+
+    Returns the words, a fault flag for each packet, and a level that is high between packets.
+    """
+    width = mask_width(config)
+    words, faults = stream.Signature(width).create(), stream.Signature(1).create()
+    word = Counter(m, SIDE * SIDE // width, fire(words))
+    ended = beats.payload[-1]
+    m.d.comb += words.payload.eq(beats.payload[:-1])
+    with m.FSM() as fsm:
+        with m.State("pass"):
+            # Room for this packet's flag is secured before its first word.
+            open_ = ~word.first | admitting & faults.ready
+            m.d.comb += [words.valid.eq(beats.valid & open_), beats.ready.eq(words.ready & open_)]
+            with m.If(fire(beats) & (ended | word.last)):
+                m.d.comb += [faults.valid.eq(1), faults.payload.eq(ended != word.last)]
+                with m.If(~word.last):
+                    m.next = "pad"
+                with m.Elif(~ended):
+                    m.next = "cut"
+        with m.State("pad"):
+            m.d.comb += [words.valid.eq(1), words.payload.eq(0)]
+            with m.If(words.ready & word.last):
+                m.next = "pass"
+        with m.State("cut"):
+            m.d.comb += beats.ready.eq(1)
+            with m.If(beats.valid & ended):
+                m.next = "pass"
+    return words, faults, fsm.ongoing("pass") & word.first
+
+
+def _load(
+    m: Module, config: Config, core: Core, bank: Bank, packet: Stream, drained: Value
+) -> Signal:
+    """Take a model packet once the core is empty. High while one waits or is being taken.
+
+    The count is zero until a packet has ended on a template's last byte, so a packet that is cut
+    short, too long or interrupted by a reset leaves a core that rejects everything.
+    """
+    method = config.method
+    built_in = shape(method.settings).from_bits(method.settings.integers(bank.settings)[0])
+    settings = Signal(shape(method.settings), init=built_in, reset_less=True)
+    count = Signal.like(core.count, init=len(bank.templates), reset_less=True)
+    word = Signal(8 * method.template.size, reset_less=True)
+    index, left = Signal.like(core.count), Signal(range(method.template.size))
+    ended, header, overflow = Signal(), Signal(), Signal()
+    m.d.comb += [core.settings.eq(settings), core.count.eq(count)]
+    m.d.comb += assign(core.store.payload, index=index, template=word)
+    with m.FSM() as fsm:
+        with m.State("idle"), m.If(packet.valid):
+            m.next = "drain"
+        with m.State("drain"), m.If(drained):
+            m.d.sync += [count.eq(0), index.eq(0), header.eq(1), overflow.eq(0)]
+            m.d.sync += left.eq(method.settings.size - 1)
+            m.next = "collect"
+        with m.State("collect"):
+            m.d.comb += packet.ready.eq(1)
+            with m.If(packet.valid):
+                m.d.sync += [
+                    word.eq(Cat(word[8:], packet.payload[:8])),
+                    ended.eq(packet.payload[8]),
+                ]
+                m.d.sync += left.eq(left - 1)
+                with m.If(left == 0):
+                    m.next = "use"
+                with m.Elif(packet.payload[8]):
+                    m.next = "idle"
+        with m.State("use"):
+            m.d.sync += [header.eq(0), left.eq(method.template.size - 1)]
+            with m.If(header):
+                m.d.sync += settings.as_value().eq(word[-8 * method.settings.size :])
+                m.next = "next"
+            with m.Elif(index == config.capacity):
+                m.d.sync += overflow.eq(1)
+                m.next = "next"
+            with m.Else():
+                m.next = "store"
+        with m.State("store"):
+            m.d.comb += core.store.valid.eq(1)
+            with m.If(core.store.ready):
+                m.d.sync += index.eq(index + 1)
+                m.next = "next"
+        with m.State("next"):
+            with m.If(ended):
+                m.next = "commit"
+            with m.Else():
+                m.next = "collect"
+        with m.State("commit"):
+            m.d.sync += count.eq(Mux(overflow, 0, index))
+            m.next = "idle"
+    return ~fsm.ongoing("idle")

@@ -1,0 +1,108 @@
+"""The template memory: one wide word a cycle for each lane, and narrow ways in and out."""
+
+from collections.abc import Sequence
+
+from amaranth import Array as Choice
+from amaranth import Cat, Mux, Signal
+from amaranth.lib import data, memory
+from amaranth.lib.wiring import In, Member, Out
+
+from gspped.model.method import INDEX, Method
+
+from .config import Config
+from .pipeline import Pipeline
+from .streams import Stage, fire, shape, sink, source
+
+BLOCK_DEPTH, BLOCK_WIDTH = 512, 36
+"""The shallowest and widest form of a block memory."""
+
+
+def access_ports(method: Method) -> dict[str, Member]:
+    """`store` writes a template. `fetch` is an index, which is answered on `fetched`."""
+    entry = data.StructLayout({"index": shape(INDEX), "template": shape(method.template)})
+    return {"store": sink(entry), "fetch": sink(INDEX), "fetched": source(method.template)}
+
+
+def lane_contents(config: Config, words: Sequence[int]) -> list[list[int]]:
+    """The whole memory of each lane. Template k is in lane k % lanes."""
+    depth = -(-config.capacity // config.lanes // BLOCK_DEPTH) * BLOCK_DEPTH
+    padded = [*words, *[0] * (depth * config.lanes - len(words))]
+    return [padded[index :: config.lanes] for index in range(config.lanes)]
+
+
+class Templates(Stage):
+    """While `searching`, `words` has each lane's template of `row`, `latency` cycles later.
+    The `access_ports` work only in between, and take some tens of cycles.
+
+    Whole words to and from every lane would be thousands of long wires, and more than the router
+    can lay. So all blocks share one narrow bus for writing, and each is read out over one wire.
+    """
+
+    def __init__(self, config: Config, words: Sequence[int] = ()) -> None:
+        method = config.method
+        super().__init__(
+            searching=In(1),
+            row=In(range(max(2, config.capacity // config.lanes))),
+            words=Out(data.ArrayLayout(shape(method.template), config.lanes)),
+            **access_ports(method),
+        )
+        m = self.m
+        lane_bits = config.lanes.bit_length() - 1
+        blocks = -(-method.template.bits // BLOCK_WIDTH)
+
+        entry, block = self.store.payload, Signal(blocks)  # one-hot
+        m.d.sync += block.eq(Cat(self.store.valid & ~block.any(), block))
+        m.d.comb += self.store.ready.eq(block[-1])
+        bus = 0
+        for index, chosen in enumerate(block):
+            bus |= Mux(chosen, entry.template.as_value().word_select(index, BLOCK_WIDTH), 0)
+        writing = Pipeline(m, self.store.valid)
+        enables = [Mux(entry.index[:lane_bits] == lane, block, 0) for lane in range(config.lanes)]
+        bus, place, enables = writing.stage(writing.stage(bus, entry.index[lane_bits:], enables))
+
+        pipe = Pipeline(m, self.searching)
+        address = pipe.stage(Mux(self.searching, self.row, self.fetch.payload[lane_bits:]))
+        reads = []
+        for lane, contents in enumerate(lane_contents(config, words)):
+            ram = memory.Memory(shape=blocks * BLOCK_WIDTH, depth=len(contents), init=contents)
+            m.submodules[f"lane{lane}"] = ram
+            write, read = ram.write_port(granularity=BLOCK_WIDTH), ram.read_port()
+            m.d.comb += [
+                write.addr.eq(place),
+                write.data.eq(bus.replicate(blocks)),
+                write.en.eq(enables[lane]),
+                read.addr.eq(address),
+            ]
+            reads.append(read.data[: method.template.bits])
+        pipe.stage()
+        reads = pipe.stage(reads)
+        m.d.comb += self.words.eq(Cat(reads))
+        self.latency = pipe.depth
+
+        # The index stays on `fetch` until the answer is taken, so the words hold still.
+        asked, shifting, bit = Signal(), Signal(), Signal(range(BLOCK_WIDTH), reset_less=True)
+        begin = Pipeline(m, self.fetch.valid & ~asked).valid_after(self.latency)
+        m.d.comb += self.fetch.ready.eq(fire(self.fetched))
+        m.d.sync += [
+            asked.eq(self.fetch.valid & ~fire(self.fetched)),
+            shifting.eq(begin | shifting & (bit != BLOCK_WIDTH - 1)),
+            bit.eq(Mux(shifting, bit + 1, 0)),
+        ]
+        out = Pipeline(m, shifting)
+        chosen = out.stage(bit)
+        wires = out.stage(
+            [
+                [word.word_select(index, BLOCK_WIDTH).bit_select(chosen, 1) for word in reads]
+                for index in range(blocks)
+            ]
+        )
+        lane = out.keep(self.fetch.payload[:lane_bits])
+        wires = out.stage([Choice(options)[lane] for options in wires])
+        parts = [Signal(BLOCK_WIDTH, reset_less=True) for _ in range(blocks)]
+        with m.If(out.valid):
+            m.d.sync += [
+                part.eq(Cat(part[1:], wire)) for part, wire in zip(parts, wires, strict=True)
+            ]
+        m.d.comb += self.fetched.payload.eq(Cat(parts))
+        complete = out.valid_after(1) & ~out.valid
+        m.d.sync += self.fetched.valid.eq(complete | self.fetched.valid & ~self.fetched.ready)

@@ -1,0 +1,56 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from gspped.model.errors import GsppedError
+
+from ..benchmarks import accuracy, experiments, hardware, speed
+from ..benchmarks.suites import Row
+from ..console import Console
+from . import json_option
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "what",
+        nargs="?",
+        choices=["speed", "accuracy", "hardware"],
+        default="speed",
+        help="this computer's speed (the default), accuracy, or the simulated board and its link",
+    )
+    add("--data", type=Path, help="accuracy and hardware: the folder that holds suites/ and data/")
+    add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
+    add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="speed: numbers of shapes")
+    json_option(parser)
+
+
+def run(args: Namespace, console: Console) -> None:
+    def show(title: str, rows: Iterable[Row]) -> list[Row]:
+        console.say(f"{title} ...")
+        found = list(rows)
+        if args.json:
+            for row in found:
+                console.json({"table": title, **row})
+        else:
+            columns = list(dict.fromkeys(name for row in found for name in row))
+            console.table(columns, ([row.get(name, "") for name in columns] for row in found))
+        return found
+
+    if args.what == "speed":
+        if min(args.sizes) < 1:
+            raise GsppedError("--sizes must be at least 1")
+        show("Speed", speed.speed(args.sizes))
+    elif args.data is None:
+        raise GsppedError(f"`gspped bench {args.what}` needs --data")
+    elif args.what == "hardware":
+        show("Agreement", hardware.agreement(args.data))
+        show("Link", hardware.link(args.data))
+    elif not all(map(find_spec, ("mahotas", "matplotlib", "sklearn"))):
+        raise GsppedError("the peers are optional: run `pip install '.[bench]'` in the checkout")
+    else:
+        show("Open-set recognition", accuracy.open_set(args.data))
+        show("MPEG-7 leave-one-out", accuracy.leave_one_out(args.data))
+        if args.plot:
+            experiments.draw(show("Experiments", experiments.experiments(args.data)), args.plot)

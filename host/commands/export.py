@@ -1,0 +1,16 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..console import Console
+from ..export import MODULE, export
+from .build import chosen_core, core_options
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    core_options(parser, "standard")
+
+
+def run(args: Namespace, console: Console) -> None:
+    export(*chosen_core(args, args.preset or "standard", console), args.output)
+    console.line(f"Wrote {args.output / MODULE}.v, its test vectors and core.json.")

@@ -1,0 +1,116 @@
+"""The exported Verilog under cocotbext-axi, with the exported vectors in the working folder."""
+
+import logging
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cocotb
+import numpy as np
+from cocotb.clock import Clock
+from cocotb.triggers import ClockCycles, with_timeout
+from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
+
+from gspped.hdl.axi import model_packet
+from gspped.model import mask, store
+from gspped.model.bank import Verdict
+from gspped.model.descriptor import describe
+from gspped.model.formats import Array
+from gspped.model.method import UNKNOWN
+
+
+def vectors(name: str) -> bytes:
+    return b"".join(bytes.fromhex(line)[::-1] for line in Path(name).read_text().split())
+
+
+def pauses() -> Iterator[bool]:
+    while True:
+        yield random.random() < 0.2
+
+
+@dataclass
+class Ports:
+    dut: Any
+
+    def __post_init__(self) -> None:
+        dut = self.dut
+        logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.WARNING)
+        Clock(dut.aclk, 10, "ns", impl="gpi").start()
+        self.masks, self.model, self.results = (
+            kind(
+                AxiStreamBus.from_prefix(dut, name), dut.aclk, dut.aresetn, reset_active_level=False
+            )
+            for kind, name in (
+                (AxiStreamSource, "s_axis_mask"),
+                (AxiStreamSource, "s_axis_model"),
+                (AxiStreamSink, "m_axis_result"),
+            )
+        )
+        self.bank = store.load("model.gspped").bank
+        self.packed = np.frombuffer(vectors("masks.hex"), np.uint8).reshape(-1, mask.MASK_BYTES)
+
+    async def reset(self) -> None:
+        self.dut.aresetn.value = 0
+        await ClockCycles(self.dut.aclk, 2)
+        self.dut.aresetn.value = 1
+        await ClockCycles(self.dut.aclk, 2)
+
+    async def classify(self, packets: list[bytes]) -> tuple[Array, list[int]]:
+        for packet in packets:
+            await self.masks.send(packet)
+        frames = [await with_timeout(self.results.recv(), 1, "ms") for _ in packets]
+        results = self.bank.method.result.unpack(b"".join(bytes(f.tdata) for f in frames))
+        return results, [frame.tuser for frame in frames]
+
+    async def load(self, packet: bytes) -> None:
+        await self.model.send(packet)
+        await self.model.wait()
+
+
+@cocotb.test
+async def built_in_model_gives_the_vectors(dut: Any) -> None:
+    ports = Ports(dut)
+    await ports.reset()
+    ports.masks.set_pause_generator(pauses())
+    ports.results.set_pause_generator(pauses())
+    results, faults = await ports.classify(list(map(bytes, ports.packed)))
+    assert ports.bank.method.result.pack(results).tobytes() == vectors("results.hex")
+    assert (results["label"] != UNKNOWN).any() and not any(faults)
+    assert vectors("model.hex") == model_packet(ports.bank)
+
+
+@cocotb.test
+async def packet_of_the_wrong_length_is_rejected_alone(dut: Any) -> None:
+    ports = Ports(dut)
+    await ports.reset()
+    good = bytes(ports.packed[0])
+    results, faults = await ports.classify([good[:-8], good, good + good[:8], good])
+    assert faults == [1, 0, 1, 0]
+    assert results["label"][::2].tolist() == [UNKNOWN, UNKNOWN]
+    first = vectors("results.hex")[: ports.bank.method.result.size]
+    assert ports.bank.method.result.pack(results[1::2]).tobytes() == first * 2
+
+
+@cocotb.test
+async def another_model_is_used_whole_or_not_at_all(dut: Any) -> None:
+    ports = Ports(dut)
+    await ports.reset()
+    packets = list(map(bytes, ports.packed[:3]))
+    queries = describe(ports.bank.method, mask.unpack(ports.packed[:3]))
+    other = replace(ports.bank, templates=ports.bank.templates[::-7])
+
+    # A shape that has gone in is answered by the old model.
+    await ports.masks.send(packets[0])
+    await ports.masks.wait()
+    await ports.load(model_packet(other))
+    assert bytes((await ports.results.recv()).tdata) == bytes(
+        ports.bank.method.result.pack(ports.bank.search(queries))[0]
+    )
+    for _ in range(2):
+        assert ((await ports.classify(packets))[0] == other.search(queries)).all()
+        await ports.reset()
+
+    await ports.load(model_packet(other)[:-1])
+    assert ((await ports.classify(packets))[0]["verdict"] == Verdict.FILTERED).all()

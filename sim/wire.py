@@ -1,0 +1,98 @@
+"""Two models of the wire to a simulated board: one that takes time, and one that does damage."""
+
+import math
+import random
+from collections import deque
+
+from gspped.model.protocol import BAUD
+
+from .board import SimulatedBoard
+
+BYTE_SECONDS = 10 / BAUD
+USB_FRAME = 1e-3
+"""The FT231X is a full-speed device: a transfer waits for the next frame, at worst."""
+PACKET_BYTES = 62
+LATENCY_TIMER = 16e-3
+"""The FT231X keeps bytes for the host until it has a whole packet, or for this long."""
+
+
+class TimedWire:
+    """A transport with a clock: `now` is the host's time, and `busy` the time for which the line
+    to the board has carried bytes. The host itself is taken to need no time."""
+
+    name = "the timed wire"
+
+    def __init__(self, board: SimulatedBoard, clock_hz: float) -> None:
+        self.board, self.clock_hz = board, clock_hz
+        self.now = self.busy = 0.0
+        self._down = self._working = self._up = 0.0
+        self._held: deque[tuple[float, int]] = deque()
+
+    def write(self, data: bytes) -> None:
+        self._down = max(self._down, self.now + USB_FRAME)
+        for frame in data.split(b"\0")[:-1]:
+            self._down += (len(frame) + 1) * BYTE_SECONDS
+            self.busy += (len(frame) + 1) * BYTE_SECONDS
+            start = self.board.cycles
+            self.board.write(frame + b"\0")
+            reply = b"".join(iter(self.board.read, b""))
+            self._working = (
+                max(self._working, self._down) + (self.board.cycles - start) / self.clock_hz
+            )
+            for byte in reply:
+                self._up = max(self._up, self._working) + BYTE_SECONDS
+                self._held.append((self._up, byte))
+
+    def read(self) -> bytes:
+        packet = bytearray()
+        deadline = max(self.now, self._held[0][0]) + LATENCY_TIMER if self._held else self.now
+        while self._held and self._held[0][0] <= deadline and len(packet) < PACKET_BYTES:
+            arrival, byte = self._held.popleft()
+            packet.append(byte)
+        sent = arrival if len(packet) == PACKET_BYTES else deadline
+        self.now = max(self.now, math.ceil(sent / USB_FRAME) * USB_FRAME)
+        return bytes(packet)
+
+    def close(self) -> None:
+        self.board.close()
+
+
+class FaultyWire:
+    """Flips, drops and inserts bytes and cuts frames short, both ways, and resets the board."""
+
+    name = "the faulty wire"
+
+    def __init__(
+        self, board: SimulatedBoard, seed: int, per_byte: float, resets_per_read: float
+    ) -> None:
+        self.board, self.per_byte, self.resets_per_read = board, per_byte, resets_per_read
+        self.random = random.Random(seed)
+        self.faults = self.resets = 0
+
+    def write(self, data: bytes) -> None:
+        self.board.write(self._damage(data))
+
+    def read(self) -> bytes:
+        if self.random.random() < self.resets_per_read:
+            self.resets += 1
+            self.random.choice([self.board.reset, self.board.power_cycle])()
+        return self._damage(self.board.read())
+
+    def close(self) -> None:
+        self.board.close()
+
+    def _damage(self, data: bytes) -> bytes:
+        damaged, draw = bytearray(data), self.random
+        place = 0
+        while (place := place + int(draw.expovariate(self.per_byte))) < len(damaged):
+            self.faults += 1
+            match draw.randrange(4):
+                case 0:
+                    damaged[place] ^= 1 << draw.randrange(8)
+                case 1:
+                    del damaged[place]
+                case 2:
+                    damaged.insert(place, draw.choice([0, draw.randrange(256)]))
+                case _:
+                    del damaged[place : max(place, damaged.find(0, place))]
+        return bytes(damaged)
