@@ -13,29 +13,31 @@ TINT = 40
 """Levels by which uneven light may colour the background, beyond its overall trend."""
 DEEPEST_SHADOW = 0.6
 """The share of the light that a broad shadow may take."""
+DARKEST = 4
+"""Gives a black background a colour, grey, for shadows to keep."""
 BAR = 24
 """The highest level in a letterbox bar."""
 
 
 def inside_bars(pixels: Array) -> tuple[slice, slice]:
     """The rows and columns between the black bars of a letterboxed frame."""
-    step = max(1, min(pixels.shape[:2]) // 32)
-    spans = []
-    for lines in pixels[:, ::step], pixels[::step].swapaxes(0, 1):
-        lit = (lines > BAR).any(axis=2).mean(axis=1)
-        first, last = int(np.argmax(lit > 0)), int(np.argmax(lit[::-1] > 0))
-        # Bars are equally wide and end in a straight line, unlike a black ground around objects.
-        inner = lit[first : len(lit) - last]
-        straight = min(inner[:8].max(), inner[-8:].max()) > 0.5
-        # Compression smears the last lines of a bar.
-        spans.append(
-            slice(first + 2, -last - 2)
-            if first and straight and abs(first - last) <= 4 and len(inner) > len(lit) / 4
-            else None
-        )
-    rows, columns = spans
-    whole = slice(0, None)
+    step, whole = max(1, min(pixels.shape[:2]) // 32), slice(0, None)
+    green = pixels[..., pixels.shape[2] // 2]
+    rows, columns = _between_bars(green[:, ::step]), _between_bars(green[::step].T)
     return (whole, whole) if rows and columns else (rows or whole, columns or whole)
+
+
+def _between_bars(lines: Array) -> slice | None:
+    lit = np.mean(lines > BAR, axis=1)
+    first, last = int(np.argmax(lit > 0)), int(np.argmax(lit[::-1] > 0))
+    inner = lit[first : len(lit) - last]
+    if not first or abs(first - last) > 4 or len(inner) < max(16, len(lit) / 4):
+        return None
+    # Bars end in a straight line across the frame, unlike a black ground around objects.
+    if min(inner[:8].max(), inner[-8:].max()) < 0.5 or inner.max() < 0.9:
+        return None
+    # Compression smears the last lines of a bar.
+    return slice(first + 2, -last - 2)
 
 
 def departure(pixels: Array, ground: Array) -> tuple[Array, Array]:
@@ -44,13 +46,21 @@ def departure(pixels: Array, ground: Array) -> tuple[Array, Array]:
     A shadow scales the three channels alike, so it leaves the first at zero.
     """
     mean = np.full((1, 3), 1 / 3, np.float32)
-    # The offset gives a black ground a colour: grey.
-    ground, pixels = ground + 8, pixels + np.float32(8)
-    power = cv2.transform(ground * ground, mean)
-    along = cv2.transform(pixels * ground, mean)
-    across = cv2.transform(pixels * pixels, mean) - along * along / power
-    level = np.sqrt(power)
-    return np.sqrt(3 * np.maximum(across, 0)), along / level - level
+    pixels = pixels.astype(np.float32)
+    level = np.sqrt(cv2.transform(ground * ground, mean))
+    along: Array = cv2.transform(pixels * ground, mean)
+    along /= level
+    pixels *= pixels
+    across: Array = cv2.transform(pixels, 3 * mean)
+    across -= 3 * along * along
+    along -= level
+    return np.sqrt(np.abs(across, out=across), out=across), along
+
+
+def slopes(pixels: Array, neighbours: Array) -> Array:
+    """The greatest difference between the neighbours of each pixel, in any channel."""
+    red, green, blue = cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, neighbours))
+    return np.maximum(np.maximum(red, green), blue)
 
 
 def estimate(pixels: Array) -> tuple[Array, Array]:
@@ -63,25 +73,32 @@ def estimate(pixels: Array) -> tuple[Array, Array]:
     scale = min(1, THUMBNAIL / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32)
-    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
-    smooth = steps <= max(EDGE, 3 * np.percentile(steps, 30))
+    steps = slopes(small, np.ones((3, 3), np.uint8))
+    smooth = steps <= max(EDGE, 3 * np.percentile(steps[::3, ::3], 30))
     main = _main_area(smooth)
     trend = _trend(small, main)
     tint, lift = departure(small, trend)
     # A blurred object has no edge all round, and one across the picture cuts the ground in two.
-    plausible = (tint < TINT) & (np.abs(lift) < DEEPEST_SHADOW * trend.mean(axis=2) + EDGE)
+    plausible = (tint < TINT) & (
+        np.abs(lift) < DEEPEST_SHADOW * cv2.cvtColor(trend, cv2.COLOR_RGB2GRAY) + EDGE
+    )
     known = main & plausible | smooth & (np.hypot(tint, lift) < EDGE / 2)
-    known = cv2.erode(known.view(np.uint8), np.ones((3, 3), np.uint8))
-    ground = trend + _continued(small - trend, known.astype(np.float32))
-    return cv2.resize(np.maximum(ground, 0), (width, height)), main
+    weights = cv2.erode(known.astype(np.float32), np.ones((3, 3), np.uint8))
+    ground = trend + _continued(small - trend, weights)
+    return cv2.resize(np.maximum(ground, DARKEST), (width, height)), main
 
 
 def _main_area(smooth: Array) -> Array:
     _, areas, stats, _ = cv2.connectedComponentsWithStats(smooth.view(np.uint8), connectivity=4)
     _, _, width, height, size = stats[1:].T.astype(float)
     # A close-up of one object is larger than the ground around it, but does not span the frame.
-    spans = 1 + (width == smooth.shape[1]) + (height == smooth.shape[0])
-    return areas == 1 + np.argmax(size * spans)
+    spans = (1 + (width == smooth.shape[1])) * (1 + (height == smooth.shape[0]))
+    best, *others = 1 + np.argsort(-size * spans)[:2]
+    main = areas == best
+    # Nor is a background something that lies inside the frame and has nothing on it.
+    inside = not main[[0, -1]].any() and not main[:, [0, -1]].any()
+    alone = inside and cv2.connectedComponents((~main).view(np.uint8))[0] == 2
+    return areas == others[0] if others and alone else main
 
 
 def _trend(small: Array, known: Array) -> Array:
@@ -89,14 +106,14 @@ def _trend(small: Array, known: Array) -> Array:
     y, x = (np.indices(known.shape, np.float32) / max(known.shape) - 0.5).reshape(2, -1)
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
     chosen = np.flatnonzero(known)
-    chosen = chosen[:: 1 + len(chosen) // 2000]
+    chosen = chosen[:: 1 + len(chosen) // 600]
     at, values = terms[chosen], small.reshape(-1, 3)[chosen]
     errors = np.abs(values - np.median(values, axis=0)).sum(axis=1)
     for _ in range(3):
         near = errors <= 2.5 * np.median(errors) + 1
         weights = np.linalg.lstsq(at[near], values[near], rcond=1e-3)[0]
         errors = np.abs(values - at @ weights).sum(axis=1)
-    return np.clip(terms @ weights, 0, 255).reshape(small.shape)
+    return np.clip(terms @ weights, DARKEST, 255).reshape(small.shape)
 
 
 def _continued(values: Array, weights: Array) -> Array:

@@ -1,8 +1,9 @@
 """The objects in a picture, each with its answer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.examples import Options
 from gspped.model.formats import Array
+from gspped.model.mask import fit
 
 from . import images
 from .recogniser import Answer, Recogniser, batches
 from .shapes import Search, Shape
 from .silhouettes import check_not_blank
 
+NEAR_MISS = 1.25
+"""A shape within this many radii gets a second look, and in a video may keep its label."""
 CUT = Answer(None, "cut", None, None, None, None, None)
 
 
@@ -41,10 +45,7 @@ def detect(
     from .scenes import find_objects
 
     if not isinstance(picture, np.ndarray):
-        pixels = images.read_pixels(os.fspath(picture))
-        with images.about(os.fspath(picture)):
-            check_not_blank(pixels)
-            return detect(recogniser, pixels, search)
+        return detect_in_file(recogniser, Path(picture), search)[1]
     pixels = np.atleast_3d(picture)
     if (
         pixels.dtype not in (np.uint8, bool)
@@ -55,14 +56,46 @@ def detect(
     return classify_shapes(recogniser, find_objects(pixels, search or Search()))
 
 
+def detect_in_file(
+    recogniser: Recogniser, path: Path, search: Search | None
+) -> tuple[Array, list[Detection]]:
+    """Also gives the pixels."""
+    pixels = images.read_pixels(path)
+    with images.about(path):
+        check_not_blank(pixels)
+        return pixels, detect(recogniser, pixels, search)
+
+
 def classify_shapes(recogniser: Recogniser, shapes: Sequence[Shape]) -> list[Detection]:
-    whole = batches(shape.mask for shape in shapes if not shape.cut)
-    answers = (answer for masks in whole for answer in recogniser.answers(np.array(masks)))
+    whole = [shape for shape in shapes if not shape.cut]
+    answers = dict(zip(whole, _answers(recogniser, [shape.mask for shape in whole]), strict=True))
+    for shape, answer in answers.items():
+        if is_near_miss(answer):
+            answers[shape] = _second_look(recogniser, shape, answer)
     options = recogniser.model.options
     return [
-        Detection(shape, CUT if shape.cut else sized(next(answers), shape.area, options))
+        Detection(shape, CUT if shape.cut else sized(answers[shape], shape.area, options))
         for shape in shapes
     ]
+
+
+def is_near_miss(answer: Answer) -> bool:
+    return answer.verdict == "too_far" and (answer.distance or 0) <= NEAR_MISS * (
+        answer.radius or 0
+    )
+
+
+def _answers(recogniser: Recogniser, masks: Iterable[Array]) -> list[Answer]:
+    return [answer for batch in batches(masks) for answer in recogniser.answers(np.array(batch))]
+
+
+def _second_look(recogniser: Recogniser, shape: Shape, first: Answer) -> Answer:
+    """A near miss may be the outline's fault. Another outline counts if all lean the same way."""
+    looks = [first, *_answers(recogniser, map(fit, shape.others()))]
+    labels = recogniser.model.bank.templates["label"]
+    if len({labels[look.template] for look in looks if look.template is not None}) > 1:
+        return first
+    return next((look for look in looks if look.label is not None), first)
 
 
 def sized(answer: Answer, area: int, options: Options) -> Answer:

@@ -65,7 +65,12 @@ def read_pixels(path: Path | str) -> Array:
     too_large = GsppedError(f"{path}: it has more than {MEGAPIXELS} megapixels, which is the limit")
     try:
         # Pillow warns of damaged metadata, which is of no use here, and of sizes below our limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        # Given a name instead of an open file, it scrambles a rotated, uncompressed TIFF.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Path(path).open("rb") as file,
+            Image.open(file, formats=FORMATS) as image,
+        ):
             if image.width * image.height > MEGAPIXELS * 1e6:
                 raise too_large
             ImageOps.exif_transpose(image, in_place=True)

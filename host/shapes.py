@@ -1,5 +1,6 @@
 """The shapes in a file, whether it is one silhouette or a photograph of many objects."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -63,6 +64,8 @@ class Shape:
     """Whether it reaches the edge of the frame or region, so that a part may be missing."""
     parts: int = 1
     """Above one for a silhouette whose detached parts are alike enough to be separate objects."""
+    others: Callable[[], Iterable[Array]] = tuple
+    """Gives silhouettes by other outlines that a photograph allows as well."""
 
     @cached_property
     def mask(self) -> Array:
@@ -76,33 +79,27 @@ class Shape:
     @cached_property
     def centre(self) -> tuple[float, float]:
         """The centre of mass, where the middle of the first pixel is (0, 0)."""
-        x, y = (
-            self.box[axis] + self.box[2 + axis] * _balance(self.silhouette.sum(axis=axis)) - 0.5
-            for axis in (0, 1)
-        )
-        return x, y
+        left, top, width, height = self.box
+        across, down = _balance(self.silhouette), _balance(self.silhouette.T)
+        return left + width * across - 0.5, top + height * down - 0.5
 
 
-def _balance(weights: Array) -> float:
-    return float(np.average(np.arange(len(weights)) + 0.5, weights=weights)) / len(weights)
+def _balance(silhouette: Array) -> float:
+    """How far along the rows the centre of mass lies, from 0 to 1."""
+    weights = silhouette.sum(axis=0, dtype=np.int32)
+    return float(weights @ (np.arange(len(weights)) + 0.5) / weights.sum()) / len(weights)
 
 
 def find_shapes(pixels: Array, search: Search) -> list[Shape]:
     """Every object in a picture, cut ones included, from top to bottom."""
     part, left, top = search.crop(pixels)
-    if search.objects == "one":
-        return [_whole(part, left, top, search)]
-    if search.objects == "auto" and silhouettes.is_two_tone(part):
-        return [_whole(part, left, top, search)]
+    silhouettes.check_not_blank(part)
+    if search.objects == "one" or (search.objects == "auto" and silhouettes.is_two_tone(part)):
+        found = silhouettes.silhouette(part, search.polarity)
+        return [Shape(found, (left, top, found.shape[1], found.shape[0]))]
     from .scenes import find_objects
 
     return find_objects(pixels, search)
-
-
-def _whole(part: Array, left: int, top: int, search: Search) -> Shape:
-    silhouettes.check_not_blank(part)
-    found = silhouettes.silhouette(part, search.polarity)
-    return Shape(found, (left, top, found.shape[1], found.shape[0]))
 
 
 def read_shape(path: Path, search: Search) -> Shape:

@@ -13,7 +13,7 @@ SAMPLE = 640
 ICON = 100
 """A picture no larger than this has no room for a scene."""
 FAINT = 8
-"""Levels of contrast below which a picture is blank, unless it is a mask that counts from zero."""
+"""Levels of contrast below which a picture is blank, unless it is a mask such as 0 and 1."""
 CLEAR_BORDER = 0.7
 """A tone with this share of the border is the background, unless the outline says otherwise."""
 NOTCH = 0.85
@@ -21,13 +21,18 @@ NOTCH = 0.85
 AMBIGUOUS = "cannot tell the shape from the background; use --polarity light or --polarity dark"
 
 
-def check_not_blank(pixels: Array) -> None:
+def is_blank(pixels: Array) -> bool:
     for part in pixels[::16, ::16], pixels:
-        for channel in np.moveaxis(part, 2, 0):
-            low, high = int(channel.min()), int(channel.max())
-            if high - low >= FAINT or low == 0 < high:
-                return
-    raise GsppedError("the image is blank")
+        if max(int(plane.max()) - int(plane.min()) for plane in np.moveaxis(part, 2, 0)) >= FAINT:
+            return False
+    highest = pixels.max()
+    mask = pixels.min() == 0 < highest and np.array_equal(pixels > 0, pixels == highest)
+    return not mask or bool((pixels == pixels[0, 0]).all())
+
+
+def check_not_blank(pixels: Array) -> None:
+    if is_blank(pixels):
+        raise GsppedError("the image is blank")
 
 
 def is_two_tone(pixels: Array) -> bool:

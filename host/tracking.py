@@ -7,7 +7,7 @@ import numpy as np
 
 from gspped.model.formats import Array
 
-from .detection import Detection, withheld
+from .detection import Detection, is_near_miss, withheld
 from .recogniser import Recogniser
 from .shapes import Shape
 
@@ -110,7 +110,8 @@ class Tracker:
                 self.counts += Counter([label])
                 self.counts -= Counter([track.label] if track.label else [])
                 track.label = label
-            if answer.label is None:
+            # Anything further off may be another object that has taken this one's place.
+            if is_near_miss(answer):
                 answer = replace(answer, label=label, verdict="held")
         elif answer.label is not None:
             answer = withheld(answer, "unsteady")

@@ -13,14 +13,15 @@ from PIL import Image
 
 from gspped.model import store
 from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
 
 from .. import images, video
 from ..annotate import annotated, counted, listed
 from ..console import Console
-from ..detection import Detection, detect, in_words
+from ..detection import Detection, classify_shapes, detect, detect_in_file, in_words
 from ..folders import read_each
 from ..recogniser import Recogniser
-from ..silhouettes import check_not_blank
+from ..scenes import find_objects
 from ..tracking import Tracker
 from . import (
     Names,
@@ -55,6 +56,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--learn", action="store_true", help="extend the model from the objects in a video")
     add("-o", "--output", type=Path, metavar="MODEL", help="save what is learnt here, not in place")
+    add("--stills", action="store_true", help="a folder holds photographs, not frames")
     add("--frames", type=int, metavar="COUNT", help="stop each video after this many")
     device_option(parser)
     format_options(parser)
@@ -107,9 +109,10 @@ class _Run:
         files = video.frame_files(path)
         if not files:
             self.console.complain(no_images([path]))
-        elif self.are_frames(files):
-            return [(path, True)]
-        elif len(files) > 1:
+        elif len(files) > 1 and not self.args.stills:
+            if self.are_frames(files):
+                self.console.say(f"{path}: these are frames; use --stills if they are photographs.")
+                return [(path, True)]
             self.console.say(f"{path}: its objects do not carry on, so these are photographs.")
         return [(file, False) for file in files]
 
@@ -127,10 +130,7 @@ class _Run:
         return len(files) > 2
 
     def photograph(self, path: Path) -> None:
-        pixels = images.read_pixels(path)
-        with images.about(path):
-            check_not_blank(pixels)
-            found = detect(self.recogniser, pixels, self.search)
+        pixels, found = detect_in_file(self.recogniser, path, self.search)
         self.report(path, None, found)
         counts = counted(found)
         cut = sum(each.shape.cut for each in found)
@@ -150,8 +150,7 @@ class _Run:
             writer = target and stack.enter_context(closing(video.Writer(target, source.rate)))
             stop = stack.enter_context(_interruption())
             for count, (file, pixels) in enumerate(islice(source.frames, self.args.frames), 1):
-                with images.about(file):
-                    found = tracker.follow(detect(self.recogniser, pixels, self.search))
+                found = tracker.follow(self.in_frame(file, count - 1, pixels))
                 self.report(file, count - 1, found)
                 if writer:
                     writer.write(annotated(pixels, found))
@@ -164,6 +163,17 @@ class _Run:
         )
         if stop.is_set():
             raise KeyboardInterrupt
+
+    def in_frame(self, file: Path, number: int, pixels: Array) -> list[Detection]:
+        """A frame that makes no sense is passed over; a region that misses ends the video."""
+        with images.about(file):
+            self.search.crop(pixels)
+        try:
+            shapes = find_objects(pixels, self.search)
+        except GsppedError as error:
+            self.console.complain(GsppedError(f"{file}, frame {number}: {error}"))
+            return []
+        return classify_shapes(self.recogniser, shapes)
 
     def report(self, path: Path, frame: int | None, found: list[Detection]) -> None:
         for each in found:

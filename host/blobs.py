@@ -1,0 +1,59 @@
+"""Connected areas of a boolean picture."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
+
+MOST = 5000
+CRACK = 0.015
+"""A crack is closed if it is within twice this share of its object's length."""
+PINHOLE = 0.015
+"""A hole below this share of its object is a glint or a mark."""
+Window = tuple[slice, slice]
+
+
+def blobs(found: Array, least: float, margin: int = 0) -> Iterator[tuple[Window, Array]]:
+    """Each connected area of at least `least` pixels, alone in a window around it."""
+    # Following outlines is several times faster than labelling every pixel.
+    found, count = found.view(np.uint8), 0
+    for outline in _outlines(found, holes=False):
+        x, y, width, height = cv2.boundingRect(outline)
+        if width * height < least:
+            continue
+        left, top = max(0, x - margin), max(0, y - margin)
+        window = slice(top, y + height + margin), slice(left, x + width + margin)
+        blob, seed = found[window].copy(), (outline.reshape(-1, 2)[0] - (left, top)).tolist()
+        if cv2.floodFill(blob, None, seed, 2, flags=8)[0] >= least:
+            if (count := count + 1) > MOST:
+                raise GsppedError(f"it has more than {MOST} objects; raise --min-area")
+            yield window, blob == 2
+
+
+def mended(blob: Array) -> Array:
+    """Without the cracks and pinholes that glints, threads and marks leave."""
+    reach = min(round(CRACK * max(blob.shape)), 8)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
+    closed = cv2.morphologyEx(np.pad(blob, reach + 1).view(np.uint8), cv2.MORPH_CLOSE, disc)
+    filled = closed[reach + 1 : -reach - 1, reach + 1 : -reach - 1].copy()
+    largest = PINHOLE * np.count_nonzero(blob)
+    holes = [hole for hole in _outlines(filled, holes=True) if cv2.contourArea(hole) < largest]
+    return cv2.drawContours(filled, holes, -1, 1, cv2.FILLED).view(bool)
+
+
+def reached(ways: Array, starts: Array) -> Array:
+    """What can be reached along `ways` from the `starts` that lie on them."""
+    count, areas = cv2.connectedComponents(ways.view(np.uint8), connectivity=4)
+    numbers, chosen = np.asarray(areas, np.int32), np.zeros(count, bool)
+    chosen[numbers[starts & ways]] = True
+    return chosen.take(numbers)
+
+
+def _outlines(found: Array, *, holes: bool) -> list[Array]:
+    # Asking for the hierarchy takes quadratic time in a speckled picture; the sense of an outline
+    # tells the same.
+    outlines, _ = cv2.findContours(found, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return [line for line in outlines if (cv2.contourArea(line, oriented=True) > 0) == holes]
