@@ -40,10 +40,11 @@ tee -o cells.json stat -json
 blackbox =A:whitebox
 write_json top.json
 """
-# The static placer takes half the time of the default one. `measured` judges the timing.
-PLACE_AND_ROUTE = (
-    "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --placer static --timing-allow-fail"
-)
+# `measured` judges the timing, and gives a better message than nextpnr.
+PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
+# The static placer takes half the time, but packs a wide core too tightly for the router.
+PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.6"
+WIDE_LANES = 8
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
     files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
-    options = [f"--{target.fpga[:-1]}k", *PLACE_AND_ROUTE.split(), "--seed", str(target.seed)]
+    placer = WIDE_PLACER if config.lanes >= WIDE_LANES else PLACER
+    options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
     key = hashlib.sha256(repr((files, options, tools.versions())).encode()).hexdigest()[:16]
     folder = user_cache_path("gspped") / "routed" / key
     folder.mkdir(parents=True, exist_ok=True)
