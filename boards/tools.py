@@ -22,14 +22,17 @@ def versions() -> list[str]:
 
 def run(tool: str, *arguments: str, folder: Path) -> None:
     """Run a tool in `folder`, to which its paths must be relative. It logs to `<tool>.log`."""
-    script = f"import sys, {PACKAGES[tool]} as tools; sys.exit(tools.run_{tool}(sys.argv[1:]))"
+    # The packages' own entry points would do, but that of ecpbram leaves out the chip database.
+    program = f"{PACKAGES[tool]!r}, '{tool.replace('_', '-')}.wasm', resources=['share']"
+    script = f"import sys, yowasp_runtime as r; sys.exit(r.run_wasm({program}, argv=sys.argv))"
     log = folder / f"{tool}.log"
     with log.open("w") as output:
         command = [sys.executable, "-c", script, *arguments]
         done = subprocess.run(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
     if done.returncode:
-        errors = [line for line in log.read_text().splitlines() if "ERROR" in line]
-        raise GsppedError(f"{tool} failed: {' '.join(errors[:1])} (see {log})")
+        lines = log.read_text().splitlines()
+        cause = [line for line in lines if "ERROR" in line][:1] or lines[-1:]
+        raise GsppedError(f"{tool} failed: {''.join(cause)}")
 
 
 def programmer() -> str:
