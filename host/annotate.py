@@ -15,7 +15,9 @@ def annotated(pixels: Array, detections: list[Detection]) -> Array:
     """Each object's outline, box, centre and label, and in the corner the counts."""
     if pixels.dtype == bool or pixels.max() == 1:
         pixels = pixels * np.uint8(255)
-    canvas = np.repeat(pixels, 3 // pixels.shape[2], axis=2)
+    canvas: Array = (
+        pixels.copy() if pixels.shape[2] == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    )
     size = max(13, max(canvas.shape) // 70)
     pen = max(1, size // 12)
     for found in detections:

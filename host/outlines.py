@@ -23,20 +23,23 @@ LEVEL = 0.36
 """The share of an object's own contrast at which its outline runs..."""
 OTHER_LEVELS = 0.28, 0.45
 """...and might run as well, since its sides and bores are in half shade."""
-SAME = 0.75
-"""Two outlines of one object share this much of the area that they cover together."""
+SAME, DIFFERENT = 0.75, 0.98
+"""Another outline shares more of their joint area than the first, or it is another object's, and
+less than the second, or it would only give a stranger one more draw of the sampling noise."""
 CORE = 0.9
 GENTLE = 1.3
 SOFT = 0.25
 """A shadow has less than CORE of its object's contrast, and slopes below GENTLE floors or below
 SOFT of the object's steepest."""
-SHARP = 2.2
+SHARP = 1.6
 STEP = 1.4
 """An object's edge has a slope of SHARP floors or, if it is blurred, rises by STEP floors..."""
 BLUR = 0.003
 """...within this share of the picture. Shadows and glare take longer."""
 SMUDGE = 0.25
 """What has less than this share of both the usual contrast and the usual area is a stain."""
+BAND = 1 << 15
+"""Pixels compared at once: few enough to stay in the cache."""
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -118,22 +121,27 @@ class Outlined:
         for level in OTHER_LEVELS:
             for window, blob in self.patch.objects(level):
                 shared = np.count_nonzero(own[window] & blob)
-                if shared > SAME * (np.count_nonzero(own) + np.count_nonzero(blob) - shared):
+                both = np.count_nonzero(own) + np.count_nonzero(blob) - shared
+                if SAME * both < shared < DIFFERENT * both:
                     yield blob
 
 
 def contrasts(pixels: Array, polarity: str) -> tuple[Array, Array, float]:
     """How much each pixel stands out, where it is merely darker, and the floor."""
     ground, seen = background.estimate(pixels)
-    tint, lift = background.departure(pixels, ground)
-    shade = -SHADE * lift
-    if polarity == "auto":
-        contrast = cv2.magnitude(tint, np.maximum(lift, shade))
-    else:
-        contrast = np.maximum(lift if polarity == "light" else -lift, 0)
+    contrast, shaded = np.empty(pixels.shape[:2], np.float32), np.empty(pixels.shape[:2], bool)
+    height = 1 + BAND // pixels.shape[1]
+    for rows in (slice(top, top + height) for top in range(0, len(pixels), height)):
+        tint, lift = background.departure(pixels[rows], ground[rows])
+        shade = -SHADE * lift
+        if polarity == "auto":
+            contrast[rows] = cv2.magnitude(tint, np.maximum(lift, shade))
+        else:
+            contrast[rows] = np.maximum(lift if polarity == "light" else -lift, 0)
+        # No shadow that is broad enough to matter takes two thirds of the light.
+        lit = cv2.cvtColor(pixels[rows], cv2.COLOR_RGB2GRAY) > -0.5 * lift
+        shaded[rows] = (tint < shade) & lit
     grain = cv2.resize(contrast, seen.shape[::-1], interpolation=cv2.INTER_NEAREST)[seen]
-    # No shadow that is broad enough to matter takes two thirds of the light.
-    shaded = (tint < shade) & (cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) > -0.5 * lift)
     return contrast, shaded, max(FAINTEST, NOISE * float(np.median(grain)))
 
 

@@ -32,7 +32,7 @@ table { border-collapse: collapse; }
 th, td { border: 1px solid #d8dce2; padding: .25em .6em; text-align: right; }
 thead th { writing-mode: vertical-rl; text-align: right; padding: .6em .25em; }
 .right { background: #cdebd9; } .wrong { background: #f6c4c4; } .missed { background: #fbe9c0; }
-figure { display: inline-block; vertical-align: top; width: 10em; margin: 0 1em 1em 0; }
+figure { display: inline-block; vertical-align: top; width: 11.5em; margin: 0 1em 1em 0; }
 figcaption { font-size: 13px; overflow-wrap: anywhere; }
 img { image-rendering: pixelated; width: 102px; }
 svg text { font-size: 13px; }

@@ -14,7 +14,7 @@ from .shapes import Search, Shape
 
 WORKING_SIZE = 1700
 """A photograph is shrunk by a whole factor until its longer side is within this."""
-LEAST_SHARE = 1e-4
+LEAST_SHARE = 5e-5
 LEAST_AREA = 50
 """Unless the user says otherwise, what is below either is dust."""
 SHEET = 4

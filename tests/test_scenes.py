@@ -151,3 +151,13 @@ def test_area_limits_tell_sizes_apart(demo_model):
     found = gspped.detect(gspped.Recogniser(model), photograph(parts=parts))
     assert [each.answer.label for each in found] == ["washer/small", None, "washer/large", "star"]
     assert found[1].answer.verdict == "wrong_size"
+
+
+def test_only_an_uncertain_outline_has_others():
+    pixels = photograph(parts=[("plate", 100, 100, 200)], shadow=0)
+    (crisp,) = find_objects(pixels, Search())
+    assert not list(crisp.others())
+    side = pixels[270:285, 130:270]
+    side[:] = 0.68 * side + 0.32 * pixels[200:215, 130:270]
+    (shaded,) = find_objects(pixels, Search())
+    assert [other.sum() > shaded.area for other in shaded.others()] == [True]

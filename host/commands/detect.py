@@ -137,6 +137,8 @@ class _Run:
         self.console.say(
             f"{path}: {_listed(counts)}; {len(found) - counts.total() - cut} rejected, {cut} cut"
         )
+        if not found:
+            self.console.say(f"{path}: for small or faint objects, try --min-area or --threshold.")
         suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
         if target := self.target(path, suffix):
             images.save(Image.fromarray(annotated(pixels, found)), target)
