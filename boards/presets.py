@@ -3,12 +3,20 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from gspped.model.method import PAPER, Method
+
+PAPER_MHZ = Fraction(100)
+"""That method's arithmetic is wider, and so slower."""
+
 
 @dataclass(frozen=True)
 class Preset:
     pixels: int
     lanes: int
     clock_mhz: Fraction
+
+    def clock_for(self, method: Method) -> Fraction:
+        return min(self.clock_mhz, PAPER_MHZ) if method is PAPER else self.clock_mhz
 
 
 PRESETS = {

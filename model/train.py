@@ -47,7 +47,9 @@ def _paper(
     limits, misses = radii.deviations(descriptors, labels), radii.MISSES
     if options.search_filter:
         limits, misses = thresholds.search(PAPER, descriptors, labels, random)
-    settings = radii.filter_settings(PAPER, limits * options.vigilance**2, misses)
+    # The radii are found behind the unscaled filter. A narrower one would hide the neighbours that
+    # bound them, and so make a more cautious model less precise.
+    settings = radii.filter_settings(PAPER, limits, misses)
     radius = radii.radii(
         PAPER, descriptors[known], labels[known], descriptors, labels, settings, options.vigilance
     )
@@ -55,6 +57,7 @@ def _paper(
         PAPER, descriptors[known], label=labels[known], radius=radius, mirrored=mirrored[known]
     )
     kept = prune_to(PAPER, templates, options.capacity, options.cutoff)
+    settings = radii.filter_settings(PAPER, limits * options.vigilance**2, misses)
     return Bank(PAPER, templates[kept], settings), origins[known][kept]
 
 

@@ -1,6 +1,9 @@
 // Behavioural models of the ECP5's hard blocks, in the modes that synthesis uses for this design.
 // Yosys ships models of the fabric cells only. sim/netlist.py puts these in the blocks' place.
 
+// Yosys's models follow this file. The netlist needs none of the vendor aliases that they include.
+`define NO_INCLUDES
+
 module ecp5_memory #(
     parameter WIDTH_A = 18, WIDTH_B = 18,
     parameter [18431:0] INIT = 0

@@ -61,7 +61,9 @@ def test_histogram_features():
             reference.histogram_moments(window[::-1, ::-1] if own["turned"] else window)
         )
         wanted = np.clip(moments * ([8, 0.5, 64, 32] * 2) + [128, 0, 128, 0] * 2, 0, 255)
-        assert own["features"] == pytest.approx(wanted, abs=2.5)
+        # The model divides by a variance that includes a pixel's own, which tells on thin shapes.
+        slack = 1.5 + 0.05 * abs(moments) * ([0, 0, 64, 32] * 2)
+        assert (abs(own["features"] - wanted) <= slack).all()
 
 
 @each_method

@@ -41,15 +41,18 @@ def open_set(data: Path) -> Iterator[Row]:
             }
 
         taught, labels = _for_peers(examples)
+        # A mirror changes only the sign of Hu's last moment.
+        fold = np.abs if suite.mirror else np.array
         vectors = {
-            measure: [np.array([measure(mask) for mask in part]) for part in (taught, masks)]
-            for measure in (peers.hu, peers.zernike)
+            measure: [fold([measure(mask) for mask in part]) for part in (taught, masks)]
+            for measure in {each for measures, _ in peers.PEERS.values() for each in measures}
         }
-        for name, (measure, variants) in peers.PEERS.items():
-            known, queries = vectors[measure]
-            if suite.mirror:
-                known, queries = abs(known), abs(queries)  # a mirror only changes Hu's last sign
-            guesses = (classify(known, labels, queries) for classify in variants)
+        for name, (measures, classifiers) in peers.PEERS.items():
+            guesses = (
+                classify(vectors[measure][0], labels, vectors[measure][1])
+                for measure in measures
+                for classify in classifiers
+            )
             row[name] = percent(max(peers.best_cut(g, truth, suite.precision) for g in guesses))
         yield row
 

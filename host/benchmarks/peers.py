@@ -16,6 +16,7 @@ from gspped.model.projections import BINS, CELLS, HALF_LINES
 ZERNIKE_DEGREE = 12
 Guess = tuple[Array, Array]
 """A label for each query, and a doubt by which to reject."""
+Measure = Callable[[Array], Array]
 Classifier = Callable[[Array, Array, Array], Guess]
 
 
@@ -25,13 +26,14 @@ def hu(mask: Array) -> Array:
     return np.sign(moments) * np.abs(moments) ** (1 / np.array([1, 2, 2, 2, 4, 3, 4]))
 
 
-def zernike(mask: Array) -> Array:
+def zernike(mask: Array, *, gyration: bool = True) -> Array:
+    """Over twice the radius of gyration, which is steadier in noise, or out to the last pixel."""
     from mahotas.features import zernike_moments
 
     points = np.argwhere(mask)
-    # The radius of gyration is steadier under noise than the farthest pixel.
-    radius = 2 * np.sqrt(points.var(axis=0).sum()) + 1
-    return zernike_moments(mask, radius, degree=ZERNIKE_DEGREE)
+    reach = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    radius = 2 * np.sqrt(np.mean(reach**2)) if gyration else reach.max()
+    return zernike_moments(mask, radius + 1, degree=ZERNIKE_DEGREE)
 
 
 def nearest_neighbour(taught: Array, labels: Array, queries: Array) -> Guess:
@@ -53,12 +55,13 @@ def svm(gamma: float, taught: Array, labels: Array, queries: Array) -> Guess:
     return machine.classes_[scores.argmax(axis=1)], -scores.max(axis=1)
 
 
-PEERS: dict[str, tuple[Callable[[Array], Array], list[Classifier]]] = {
-    "Hu, 1-NN": (hu, [nearest_neighbour]),
-    "Zernike, 1-NN": (zernike, [nearest_neighbour]),
-    "Zernike, SVM": (zernike, [partial(svm, gamma) for gamma in (1, 4, 16)]),
+_ZERNIKES: list[Measure] = [zernike, partial(zernike, gyration=False)]
+PEERS: dict[str, tuple[list[Measure], list[Classifier]]] = {
+    "Hu, 1-NN": ([hu], [nearest_neighbour]),
+    "Zernike, 1-NN": (_ZERNIKES, [nearest_neighbour]),
+    "Zernike, SVM": (_ZERNIKES, [partial(svm, gamma) for gamma in (1, 4, 16)]),
 }
-"""Each peer's descriptor, and its variants, of which the best on the test set counts."""
+"""The variants of each peer's descriptor and classifier. The best on the test set counts."""
 
 
 def best_cut(guess: Guess, truth: Array, precision: float) -> float:
