@@ -8,6 +8,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -32,14 +33,15 @@ class SimulatedBoard:
     def __init__(self, library: Path) -> None:
         self._code = code = ctypes.CDLL(str(library))
         board, size, text = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p
-        for function, result, arguments in (
+        signatures: tuple[tuple[Any, Any, list[Any]], ...] = (
             (code.board_open, board, []),
             (code.board_close, None, [board]),
             (code.board_reset, None, [board]),
             (code.board_cycles, ctypes.c_uint64, [board]),
             (code.board_run, size, [board, text, size, text, size]),
-        ):
-            function.restype, function.argtypes = result, tuple(arguments)
+        )
+        for function, result, arguments in signatures:
+            function.restype, function.argtypes = result, arguments
         self._board = code.board_open()
         self._unsent = b""
 

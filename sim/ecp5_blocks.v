@@ -44,6 +44,11 @@ module ecp5_multiplier (input [17:0] a, b, input signed_a, signed_b, output [35:
     assign product = {{18{signed_a & a[17]}}, a} * {{18{signed_b & b[17]}}, b};
 endmodule
 
+// Yosys's model of a pad is tri-state, which Verilator refuses here. No pin of the board is.
+module ecp5_pad (input in, output out);
+    assign out = in;
+endmodule
+
 // The bench drives the oscillator's pin at the PLL's output frequency.
 module ecp5_pll (input in, output out, locked);
     assign out = in;

@@ -39,6 +39,9 @@ def write_netlist(routed: Path, patched: Path, folder: Path) -> list[Path]:
                 "product": "P",
             }
             _recast(cell, "ecp5_multiplier", pins)
+        elif cell["type"] == "TRELLIS_IO":
+            ways = {"INPUT": {"in": "B", "out": "O"}, "OUTPUT": {"in": "I", "out": "B"}}
+            _recast(cell, "ecp5_pad", ways[cell["parameters"]["DIR"]])
         elif cell["type"] == "EHXPLLL":
             _recast(cell, "ecp5_pll", {"in": "CLKI", "out": "CLKOS", "locked": "LOCK"})
 
@@ -63,7 +66,8 @@ def _memory(cell: Cell, contents: dict[tuple[int, ...], list[int]]) -> None:
         for word in range(16)
         for half in range(2)
     )
-    pins = {"clock": "CLKB"} | {
+    # The design has one clock, and an unused port has none.
+    pins = {"clock": "CLKB" if isinstance(cell["connections"]["CLKB"][0], int) else "CLKA"} | {
         f"{name}_{port.lower()}": pin + port
         for name, pin in {
             "enable": "CE",
