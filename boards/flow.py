@@ -58,6 +58,10 @@ class Target:
     def __post_init__(self) -> None:
         if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
             raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
+        if self.config.frames and (self.fpga != "85F" or self.config.lanes >= WIDE_LANES):
+            raise GsppedError(
+                "--frames needs the block memories that an 85F has beside a small or standard core"
+            )
         Dividers.find(ulx3s.OSCILLATOR_MHZ, self.clock_mhz)
 
 
@@ -121,6 +125,7 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         "pixels": config.pixels,
         "lanes": config.lanes,
         "capacity": config.capacity,
+        "frames": config.frames,
         "seed": target.seed,
         "clock_mhz": clock,
         **figures,

@@ -30,32 +30,57 @@ def model_packet(bank: Bank) -> bytes:
     )
 
 
-def _axis(name: str, width: int, flow: Flow) -> dict[str, Member]:
+def axis(name: str, width: int, flow: Flow) -> dict[str, Member]:
     forward = {"tdata": flow(width), "tlast": flow(1), "tvalid": flow(1), "tready": flow(1).flip()}
     return {f"{name}_{signal}": member for signal, member in forward.items()}
 
 
-class AxiCore(Stage):
+class AxiWrapper(Stage):
+    """The clock, the reset, the core and `s_axis_model`: a `model_packet`, which replaces the
+    built-in `bank` between two shapes and outlasts a reset.
+    """
+
+    def __init__(self, config: Config, bank: Bank, **ports: Member) -> None:
+        super().__init__(aclk=In(1), aresetn=In(1), **axis("s_axis_model", 8, In), **ports)
+        m = self.m
+        m.domains.sync = domain = ClockDomain(local=True)
+        m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
+        m.submodules.core = self.core = Core(
+            config, config.method.template.integers(bank.templates)
+        )
+        self.drained = Signal()
+        """To be driven: the core is empty, and stays so while `loading`."""
+        self.loading = _load(m, config, self.core, bank, self._input("s_axis_model"), self.drained)
+
+    def _input(self, name: str) -> Stream:
+        """A port as a stream of its data with `tlast` on top."""
+        data, last, valid, ready = (
+            getattr(self, f"{name}_{signal}") for signal in ("tdata", "tlast", "tvalid", "tready")
+        )
+        port = stream.Signature(len(data) + 1).create()
+        self.m.d.comb += [
+            port.payload.eq(Cat(data, last)),
+            port.valid.eq(valid),
+            ready.eq(port.ready),
+        ]
+        return registered(self.m, port)
+
+
+class AxiCore(AxiWrapper):
     """`s_axis_mask`: one packet a mask. `m_axis_result`: one beat for each, in order, with `tuser`
-    set and a rejection if the packet had the wrong length. `s_axis_model`: a `model_packet`,
-    which replaces the built-in `bank` between two shapes and outlasts a reset.
+    set and a rejection if the packet had the wrong length.
     """
 
     def __init__(self, config: Config, bank: Bank) -> None:
         method = config.method
         super().__init__(
-            aclk=In(1),
-            aresetn=In(1),
-            **_axis("s_axis_mask", mask_width(config), In),
-            **_axis("s_axis_model", 8, In),
-            **_axis("m_axis_result", 8 * method.result.size, Out),
+            config,
+            bank,
+            **axis("s_axis_mask", mask_width(config), In),
+            **axis("m_axis_result", 8 * method.result.size, Out),
             m_axis_result_tuser=Out(1),
         )
-        m = self.m
-        m.domains.sync = domain = ClockDomain(local=True)
-        m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
-        m.submodules.core = core = Core(config, method.template.integers(bank.templates))
-
+        m, core = self.m, self.core
         admitting = Signal()
         words, faults, between = _frame(m, config, self._input("s_axis_mask"), admitting)
         connect(m, regroup(m, words, config.pixels), core.i)
@@ -77,21 +102,8 @@ class AxiCore(Stage):
         shapes, drained = Signal(range(IN_FLIGHT + 1)), Signal()
         m.d.sync += shapes.eq(shapes + fire(faults) - fire(flags))
         m.d.sync += drained.eq(between & ~admitting & (shapes == 0))
-        loading = _load(m, config, core, bank, self._input("s_axis_model"), drained & ~admitting)
-        m.d.sync += admitting.eq(~loading)
-
-    def _input(self, name: str) -> Stream:
-        """A port as a stream of its data with `tlast` on top."""
-        data, last, valid, ready = (
-            getattr(self, f"{name}_{signal}") for signal in ("tdata", "tlast", "tvalid", "tready")
-        )
-        port = stream.Signature(len(data) + 1).create()
-        self.m.d.comb += [
-            port.payload.eq(Cat(data, last)),
-            port.valid.eq(valid),
-            ready.eq(port.ready),
-        ]
-        return registered(self.m, port)
+        m.d.sync += admitting.eq(~self.loading)
+        m.d.comb += self.drained.eq(drained & ~admitting)
 
 
 def _frame(

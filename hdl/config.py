@@ -18,6 +18,8 @@ class Config:
     """Templates compared a clock."""
     capacity: int = 1024
     """Templates that the bank holds."""
+    frames: bool = False
+    """Whether the front end for whole frames stands before the core."""
 
     def __post_init__(self) -> None:
         if self.pixels not in (4, 8, 16, 32, 64):
@@ -31,10 +33,10 @@ class Config:
             )
 
     @classmethod
-    def for_model(cls, model: Model, **speed: int) -> "Config":
+    def for_model(cls, model: Model, *, frames: bool = False, **speed: int) -> "Config":
         """A core of at least the usual capacity, and with all the room that the model may fill."""
         capacity = -(-model.options.capacity // cls.capacity) * cls.capacity
-        return cls(model.bank.method, capacity=capacity, **speed)
+        return cls(model.bank.method, capacity=capacity, frames=frames, **speed)
 
     def check_holds(self, bank: Bank) -> None:
         if len(bank.templates) > self.capacity:

@@ -148,6 +148,11 @@ class Pipeline:
         return register
 
 
+def delayed(m: Module, *values: Any) -> Any:
+    """Values as they were a cycle ago, for a state machine that allows for that."""
+    return Pipeline(m, Const(1)).stage(*values)
+
+
 class Job(Pipeline):
     """A computation that works on one item at a time.
 

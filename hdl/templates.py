@@ -15,6 +15,8 @@ from .streams import Stage, fire, shape, sink, source
 
 BLOCK_DEPTH, BLOCK_WIDTH = 512, 36
 """The shallowest and widest form of a block memory."""
+NEAR_CAPACITY = 1024
+"""The blocks of a deeper memory lie so far from their lanes that the way takes a cycle."""
 
 
 def access_ports(method: Method) -> dict[str, Member]:
@@ -76,6 +78,8 @@ class Templates(Stage):
             reads.append(read.data[: method.template.bits])
         pipe.stage()
         reads = pipe.stage(reads)
+        if config.capacity > max(NEAR_CAPACITY, config.lanes * BLOCK_DEPTH):
+            reads = pipe.stage(reads)
         m.d.comb += self.words.eq(Cat(reads))
         self.latency = pipe.depth
 

@@ -9,10 +9,12 @@ import numpy as np
 from gspped.model import protocol
 from gspped.model.bank import Bank
 from gspped.model.descriptor import fingerprint
-from gspped.model.errors import GsppedError
 from gspped.model.formats import Array, Record
+from gspped.model.frames.formats import Settings
+from gspped.model.frames.reports import Reports
 from gspped.model.protocol import Command, Status
 
+from . import frame_link
 from .link import Link, LinkError, Reply, Transport
 
 LOADS = 10
@@ -82,7 +84,7 @@ class Board:
         fruitless = 0
         while missing := [k for k in range(len(masks)) if k not in answers]:
             if fruitless == LOADS:
-                raise LinkError(f"{self.link.transport.name} keeps resetting: check its power")
+                raise self._keeps_resetting()
             replies = self.link.exchange(
                 Command.CLASSIFY, [payloads[k] for k in missing], other_model
             )
@@ -94,6 +96,20 @@ class Board:
         found = record.unpack(b"".join(answers[k] for k in range(len(masks))))
         result = self.bank.method.result
         return result(**{name: found[name] for name in result.fields})
+
+    def reports(self, levels: Array, settings: Settings) -> Reports:
+        for _ in range(LOADS):
+            try:
+                reports = frame_link.send(self.link, self.bank, levels, settings)
+            except frame_link.NoFrontEnd:
+                raise self._unsuited("does not take whole frames", "--frames ") from None
+            if reports is not None:
+                return reports
+            self.load(self.bank)
+        raise self._keeps_resetting()
+
+    def _keeps_resetting(self) -> LinkError:
+        return LinkError(f"{self.link.transport.name} keeps resetting: check its power")
 
     def _records(self, command: Command, payloads: Sequence[bytes], record: Record) -> Array:
         replies = self.link.exchange(command, payloads)
@@ -115,10 +131,11 @@ class Board:
         if found["capacity"] < count:
             raise self._unsuited(f"holds {found['capacity']} templates, but the model has {count}")
 
-    def _unsuited(self, reason: str) -> GsppedError:
-        return GsppedError(
+    def _unsuited(self, reason: str, options: str = "") -> LinkError:
+        return LinkError(
             f"the bitstream on {self.link.transport.name} {reason}. Run "
-            f"`gspped build --board ulx3s --model {shlex.quote(self._model_file)} --program`"
+            f"`gspped build --board ulx3s {options}--model {shlex.quote(self._model_file)} "
+            "--program`"
         )
 
 

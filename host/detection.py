@@ -42,8 +42,6 @@ def detect(
     recogniser: Recogniser, picture: str | os.PathLike[str] | Array, search: Search | None = None
 ) -> list[Detection]:
     """For an image file, or an array of grey or RGB bytes or of booleans. From top to bottom."""
-    from .scenes import find_objects
-
     if not isinstance(picture, np.ndarray):
         return detect_in_file(recogniser, Path(picture), search)[1]
     pixels = np.atleast_3d(picture)
@@ -53,7 +51,21 @@ def detect(
         or not pixels.size
     ):
         raise GsppedError("a picture must be an array of grey or RGB bytes, or of booleans")
+    if search and search.whole_frames:
+        return _in_whole_frame(recogniser, pixels, search)
+    from .scenes import find_objects
+
     return classify_shapes(recogniser, find_objects(pixels, search or Search()))
+
+
+def _in_whole_frame(recogniser: Recogniser, pixels: Array, search: Search) -> list[Detection]:
+    from .frames import Frame
+
+    frame = Frame(pixels, search)
+    objects, summary = recogniser.reports(frame.levels, frame.settings)
+    found = zip(frame.shapes(objects, summary), recogniser.explained(objects), strict=True)
+    detections = (_detection(recogniser, shape, answer) for shape, answer in found)
+    return sorted(detections, key=lambda each: each.shape.box[1::-1])
 
 
 def detect_in_file(
@@ -72,11 +84,13 @@ def classify_shapes(recogniser: Recogniser, shapes: Sequence[Shape]) -> list[Det
     for shape, answer in answers.items():
         if is_near_miss(answer):
             answers[shape] = _second_look(recogniser, shape, answer)
-    options = recogniser.model.options
-    return [
-        Detection(shape, CUT if shape.cut else sized(answers[shape], shape.area, options))
-        for shape in shapes
-    ]
+    return [_detection(recogniser, shape, answers.get(shape, CUT)) for shape in shapes]
+
+
+def _detection(recogniser: Recogniser, shape: Shape, answer: Answer) -> Detection:
+    return Detection(
+        shape, CUT if shape.cut else sized(answer, shape.area, recogniser.model.options)
+    )
 
 
 def is_near_miss(answer: Answer) -> bool:

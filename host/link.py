@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from gspped.model import protocol
 from gspped.model.errors import GsppedError
-from gspped.model.protocol import REPLY, REQUEST, SEQUENCE, Command
+from gspped.model.protocol import REPLY, REQUEST, SEQUENCE
 
 ATTEMPTS = 12
 """How often one request is sent before the link counts as broken."""
@@ -31,7 +31,7 @@ class Transport(Protocol):
 
 
 class LinkError(GsppedError):
-    """The board does not answer, or not reliably."""
+    """The board does not answer, or not reliably, or does not suit the job."""
 
 
 class Reply(NamedTuple):
@@ -60,12 +60,12 @@ class Link:
         # Replies to an earlier program may still be on their way.
         self._sequence = random.randrange(SEQUENCE.high)
 
-    def ask(self, command: Command, payload: bytes = b"") -> Reply:
+    def ask(self, command: int, payload: bytes = b"") -> Reply:
         return self.exchange(command, [payload])[0]
 
     def exchange(
         self,
-        command: Command,
+        command: int,
         payloads: Sequence[bytes],
         give_up: Callable[[Reply], bool] = lambda reply: False,
     ) -> dict[int, Reply]:

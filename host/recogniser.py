@@ -15,6 +15,8 @@ from gspped.model.descriptor import describe
 from gspped.model.errors import GsppedError
 from gspped.model.examples import Model
 from gspped.model.formats import Array
+from gspped.model.frames.formats import Settings
+from gspped.model.frames.reports import Reports
 from gspped.model.mask import fit
 from gspped.model.method import TURN
 
@@ -46,16 +48,22 @@ class Answer:
 class Recogniser:
     """Classifies shapes with a model on a device: `model`, `sim`, `auto` or a serial port.
 
-    Every device gives the same answers, bit for bit.
+    Every device gives the same answers, bit for bit. `frames` gives the simulated board the front
+    end for whole frames.
     """
 
     def __init__(
-        self, model: Model | str | os.PathLike[str], device: str | Transport = "model"
+        self,
+        model: Model | str | os.PathLike[str],
+        device: str | Transport = "model",
+        *,
+        frames: bool = False,
     ) -> None:
         self.model = model if isinstance(model, Model) else store.load(Path(model))
         self.board: Board | None = None
+        self._lacks_frames = device == "sim" and not frames
         if device != "model":
-            transport = _open(device, self.model) if isinstance(device, str) else device
+            transport = _open(device, self.model, frames) if isinstance(device, str) else device
             try:
                 name = "MODEL" if isinstance(model, Model) else os.fspath(model)
                 self.board = Board(transport, self.model.bank, name)
@@ -90,7 +98,11 @@ class Recogniser:
 
     def answers(self, masks: Array) -> list[Answer]:
         """For 64x64 boolean masks as they stand."""
-        results = self.results(masks)
+        return self.explained(self.results(masks))
+
+    def explained(self, results: Array) -> list[Answer]:
+        """For any records that have the fields of a result."""
+        results = results[list(self.model.bank.method.result.fields)]
         none, names = self.model.bank.method.distance.high, self.model.examples.names
         verdicts = [verdict.name.lower() for verdict in Verdict]
         answers = []
@@ -112,6 +124,18 @@ class Recogniser:
         if self.board:
             return self.board.classify(masks)
         return self.model.bank.search(describe(self.model.bank.method, masks))
+
+    def reports(self, levels: Array, settings: Settings) -> Reports:
+        """The front end's own records for one frame of bytes."""
+        from gspped.model.frames.finder import Finder
+
+        if levels.dtype != np.uint8 or levels.shape != (settings.height, settings.width):
+            raise GsppedError("a frame must be an array of bytes of the size in its settings")
+        if self._lacks_frames:
+            raise GsppedError("the simulated board takes whole frames only with frames=True")
+        if self.board:
+            return self.board.reports(levels, settings)
+        return Reports.of(self.model.bank, Finder()(levels, settings))
 
 
 def as_mask(shape: Shape) -> Array:
@@ -138,12 +162,12 @@ def batches(items: Iterable[object]) -> Iterator[list]:
         yield batch
 
 
-def _open(device: str, model: Model) -> Transport:
+def _open(device: str, model: Model, frames: bool) -> Transport:
     if device == "sim":
         from gspped.hdl.config import Config
         from gspped.sim.board import SimulatedBoard, compiled
 
-        return SimulatedBoard(compiled(Config.for_model(model)))
+        return SimulatedBoard(compiled(Config.for_model(model, frames=frames)))
     from .serial_port import SerialPort, find_board
 
     return SerialPort(find_board() if device == "auto" else device)

@@ -14,9 +14,6 @@ from .shapes import Search, Shape
 
 WORKING_SIZE = 1700
 """A photograph is shrunk by a whole factor until its longer side is within this."""
-LEAST_SHARE = 5e-5
-LEAST_AREA = 50
-"""Unless the user says otherwise, what is below either is dust."""
 SHEET = 4
 SHEET_SIZE = 200
 """A silhouette with SHEET scattered parts, and larger than this, is a sheet of objects."""
@@ -51,8 +48,12 @@ class _Frame:
 
 def find_objects(pixels: Array, search: Search) -> list[Shape]:
     """From top to bottom, cut ones included."""
+    if search.whole_frames:
+        from .frames import Frame
+
+        return _chosen(Frame(pixels, search).found(), search)
     part, left, top = search.crop(pixels)
-    least = _least(pixels, search)
+    least = search.least_area(pixels)
     if silhouettes.is_blank(part):
         return []
     if part.dtype == bool or (search.threshold is None and silhouettes.is_two_tone(part)):
@@ -76,7 +77,7 @@ def taken_apart(shape: Shape, search: Search) -> list[Shape]:
     found = shape.silhouette
     if max(found.shape) <= SHEET_SIZE or found.shape != shape.box[:1:-1]:
         return [shape]
-    parts = list(_Frame(*shape.box[:2], found.shape).shapes(found, _least(found, search)))
+    parts = list(_Frame(*shape.box[:2], found.shape).shapes(found, search.least_area(found)))
     if len(parts) < 2:
         return [shape]
     extent = max(cv2.boundingRect(found.view(np.uint8))[2:])
@@ -94,12 +95,6 @@ def _working_copy(pixels: Array) -> tuple[Array, int]:
     if small.ndim == 2:
         small = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
     return cv2.GaussianBlur(small, (3, 3), 0), factor
-
-
-def _least(pixels: Array, search: Search) -> float:
-    if search.min_area is not None:
-        return search.min_area
-    return max(LEAST_AREA, LEAST_SHARE * pixels.shape[0] * pixels.shape[1])
 
 
 def _chosen(shapes: Iterable[Shape], search: Search) -> list[Shape]:

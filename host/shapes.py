@@ -9,11 +9,17 @@ import numpy as np
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
+from gspped.model.frames.formats import LARGEST
 from gspped.model.mask import fit
 
 from . import images, silhouettes
 
 OBJECTS = "auto", "one", "many"
+CHANNELS = "luma", "red", "green", "blue"
+FRAME_SIZE = 1280, 720
+LEAST_SHARE = 5e-5
+LEAST_AREA = 50
+"""Unless the user says otherwise, what is below either is dust."""
 Box = tuple[int, int, int, int]
 """Left, top, width and height, in pixels of the upright picture."""
 
@@ -25,13 +31,19 @@ class Search:
     polarity: str = "auto"
     objects: str = "auto"
     threshold: float | None = None
-    """Levels by which an object in a photograph differs from the background, at least."""
+    """Levels by which an object in a photograph differs from the background, at least. With
+    `whole_frames`, the level between the two."""
     region: Box | None = None
     min_area: float | None = None
     max_area: float | None = None
+    whole_frames: bool = False
+    """Find the objects as the FPGA's front end does: in one `channel`, shrunk to `frame_size`."""
+    channel: str = "luma"
+    frame_size: tuple[int, int] = FRAME_SIZE
 
     def __post_init__(self) -> None:
-        for name, choices in ("polarity", silhouettes.POLARITIES), ("objects", OBJECTS):
+        named = {"polarity": silhouettes.POLARITIES, "objects": OBJECTS, "channel": CHANNELS}
+        for name, choices in named.items():
             if getattr(self, name) not in choices:
                 raise GsppedError(f"--{name} must be one of {', '.join(choices)}")
         if self.threshold is not None and not 0 < self.threshold < 255:
@@ -40,6 +52,16 @@ class Search:
             raise GsppedError("the region needs a corner inside the picture, a width and a height")
         if not 0 <= (self.min_area or 0) <= (np.inf if self.max_area is None else self.max_area):
             raise GsppedError("the least area must lie between zero and the greatest area")
+        if not 2 <= min(self.frame_size) <= max(self.frame_size) <= LARGEST:
+            raise GsppedError(f"each side of a frame must be 2 to {LARGEST} pixels")
+        if not self.whole_frames and (self.channel, self.frame_size) != ("luma", FRAME_SIZE):
+            raise GsppedError("--channel and --frame-size need --whole-frames")
+
+    def least_area(self, pixels: Array, grain: float = 1) -> float:
+        """`grain` is the area of one of the pixels that are searched."""
+        if self.min_area is not None:
+            return self.min_area
+        return max(LEAST_AREA * grain, LEAST_SHARE * pixels.shape[0] * pixels.shape[1])
 
     def crop(self, pixels: Array) -> tuple[Array, int, int]:
         """The part of a picture to search, with its left and top."""

@@ -86,7 +86,7 @@ def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
     light = lighter(pixels)
     if polarity != "auto":
         return light if polarity == "light" else ~light
-    share = _border(light).mean()
+    share = border(light).mean()
     rare = light if share < 0.5 else ~light
     clear = max(share, 1 - share) >= CLEAR_BORDER
     if share in (0, 1):
@@ -108,7 +108,7 @@ def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
     raise GsppedError(AMBIGUOUS)
 
 
-def _border(picture: Array) -> Array:
+def border(picture: Array) -> Array:
     return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
@@ -117,4 +117,4 @@ def _pieces(tone: Array) -> int:
     import cv2
 
     numbers = cv2.connectedComponents(tone.view(np.uint8))[1]
-    return len(set(_border(numbers).tolist()) - {0})
+    return len(set(border(numbers).tolist()) - {0})

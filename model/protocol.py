@@ -17,6 +17,8 @@ BUFFER_BYTES = 4096
 CRC_BYTES = 4
 LONG_RUN = 255
 """A run of this length is followed by more of the same colour."""
+PAGE_REPORTS = 5
+"""Reports in one reply, at most."""
 
 SEQUENCE = Format.unsigned(16)
 BOOT_SEQUENCE = 0
@@ -34,6 +36,14 @@ class Command(enum.IntEnum):
     COUNTERS = 7
 
 
+class FrameCommand(enum.IntEnum):
+    """Only a board with the front end knows these."""
+
+    FRAME = 8
+    PIXELS = 9
+    REPORTS = 10
+
+
 class Status(enum.IntEnum):
     OK = 0
     UNKNOWN_COMMAND = 1
@@ -42,6 +52,11 @@ class Status(enum.IntEnum):
     BAD_INDEX = 4
     BAD_CHECKSUM = 5
     NO_MODEL = 6
+
+
+class FrameStatus(enum.IntEnum):
+    NO_FRAME = 7
+    OUT_OF_ORDER = 8
 
 
 class Coding(enum.IntEnum):

@@ -84,22 +84,21 @@ def compiled(config: Config) -> Path:
     library = cache / f"{digest.hexdigest()[:16]}.so"
     with FileLock(library.with_suffix(".lock")):
         if not library.exists():
-            from amaranth.back import verilog
-
+            from gspped.hdl import verilog
             from gspped.hdl.link.endpoint import Endpoint
 
             print("Compiling the simulated board, once ...", file=sys.stderr)
-            compile_verilog(verilog.convert(Endpoint(config), emit_src=False), library)
+            compile_verilog(verilog.convert(Endpoint(config)), library)
     return library
 
 
-def compile_verilog(text: str, library: Path, *options: str) -> None:
-    """Compile a module `top` that has the endpoint's ports."""
+def compile_verilog(text: str, library: Path, *options: str, wrapper: Path = WRAPPER) -> None:
+    """Compile a module `top` with the C++ that drives its ports."""
     # make cannot work in a folder with a space in its name, which the cache may have.
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "top.v").write_text(text)
-        (folder / WRAPPER.name).write_text(WRAPPER.read_text())
+        (folder / wrapper.name).write_text(wrapper.read_text())
         command = ["verilator", *verilator.OPTIONS, "--cc", "--exe", "--build", "-j", "0", "-O3"]
         # The compiler's C++ library may be newer than the one that Python has loaded.
         private = "-static-libstdc++ -Wl,--exclude-libs,ALL" if sys.platform == "linux" else ""
@@ -111,7 +110,7 @@ def compile_verilog(text: str, library: Path, *options: str) -> None:
             "-MAKEFLAGS",
             "OPT_FAST=-O1",
         ]
-        command += ["--top-module", "top", "-o", "board.so", "top.v", WRAPPER.name, *options]
+        command += ["--top-module", "top", "-o", "board.so", "top.v", wrapper.name, *options]
         environment = os.environ | verilator.environment()
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         if done.returncode:

@@ -4,7 +4,7 @@ import pytest
 
 from gspped.hdl.config import Config
 from gspped.model.method import PAPER
-from gspped.sim.benches.runner import BENCHES, Plan, run_bench
+from gspped.sim.benches.runner import BENCHES, FRAME_BENCHES, Plan, run_bench
 
 SAME_FOR_BOTH_METHODS = {"moments", "axes", "edges", "threshold"}
 PLANS = [
@@ -12,11 +12,15 @@ PLANS = [
     *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in SAME_FOR_BOTH_METHODS),
     Plan("core", Config(pixels=4, lanes=1)),
     Plan("core", Config(pixels=32, lanes=8)),
+    Plan("bank", Config(capacity=2048)),
+    *(Plan(bench, Config(frames=True)) for bench in FRAME_BENCHES),
 ]
 
 
 @pytest.mark.parametrize(
-    "plan", PLANS, ids=lambda plan: f"{plan.bench}-{plan.config.method}-{plan.config.pixels}"
+    "plan",
+    PLANS,
+    ids=lambda p: f"{p.bench}-{p.config.method}-{p.config.pixels}-{p.config.capacity}",
 )
 def test_bench(plan, tmp_path):
     run_bench(plan, tmp_path)

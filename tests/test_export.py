@@ -17,19 +17,18 @@ from gspped.sim.benches.runner import simulate
 HOSTILE = '*/ $finish; "\n`include'
 
 
-@pytest.fixture(scope="module")
-def exported(demo_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("exported")
+@pytest.mark.parametrize(
+    "options, module, bench",
+    [([], "gspped_core", "axi"), (["--frames"], "gspped_video", "frames.axi")],
+)
+def test_exported_module(demo_model, tmp_path, options, module, bench):
     examples = replace(demo_model.examples, names=(HOSTILE, *demo_model.examples.names[1:]))
-    store.save(replace(demo_model, examples=examples), folder / "model.gspped")
-    assert main(["export", "--model", str(folder / "model.gspped"), "-o", str(folder)]) == 0
-    return folder
-
-
-def test_exported_core(exported):
-    source = exported / "gspped_core.v"
+    store.save(replace(demo_model, examples=examples), model := tmp_path / "model.gspped")
+    assert main(["export", "--model", str(model), "-o", str(tmp_path), *options]) == 0
+    source = tmp_path / f"{module}.v"
     assert "finish" not in source.read_text()
-    assert json.loads((exported / "core.json").read_text())["classes"][0] == HOSTILE
+    assert source.read_text().count("\n") < 100_000
+    assert json.loads((tmp_path / "core.json").read_text())["classes"][0] == HOSTILE
     lint = subprocess.run(
         ["verilator", "--lint-only", source],
         env=os.environ | verilator.environment(),
@@ -37,7 +36,7 @@ def test_exported_core(exported):
         text=True,
     )
     assert lint.returncode == 0, lint.stderr[:3000]
-    simulate([source], "axi", exported, top="gspped_core")
+    simulate([source], bench, tmp_path, top=module)
 
 
 def test_amaranth_example_in_the_manual(demo_model, tmp_path, monkeypatch, capsys):

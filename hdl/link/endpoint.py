@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from amaranth import Signal
+from amaranth import Signal, Value
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import Out
 
@@ -15,6 +15,7 @@ from ..streams import Stage, Stream, assign, connect, registered, sink, source
 from ..templates import BLOCK_DEPTH
 from .bytes import MESSAGE
 from .commands import Commands
+from .frames import FrameCommands
 from .framing import Receiver, Transmitter
 from .replies import EVENTS, Replies
 
@@ -53,22 +54,23 @@ class Endpoint(Stage):
         m.submodules.commands = commands = Commands(config)
         m.submodules.core = self.core = core = Core(config, contents.templates if contents else ())
         m.submodules.replies = replies = Replies(config)
-        # No reply is longer than the one with a template.
-        m.submodules.transmitter = transmitter = Transmitter(
-            protocol.REPLY.size + config.method.template.size
-        )
+        frames = FrameCommands(config) if config.frames else None
+        # Of the other replies, none is longer than the one with a template.
+        longest = max(config.method.template.size, frames.longest if frames else 0)
+        m.submodules.transmitter = transmitter = Transmitter(protocol.REPLY.size + longest)
 
         connect(m, self.i, receiver.i)
-        connect(
-            m,
-            self._after_boot(config, contents, receiver.o) if contents else receiver.o,
-            commands.i,
-        )
-        connect(m, commands.masks, core.i)
-        connect(m, core.o, replies.results)
+        requests = self._after_boot(config, contents, receiver.o) if contents else receiver.o
+        answers, busy = replies.o, ~commands.idle | replies.replying
+        if frames:
+            answers, busy = self._share(frames, commands, replies, requests, busy)
+        else:
+            connect(m, requests, commands.i)
+            connect(m, commands.masks, core.i)
+            connect(m, core.o, replies.results)
         connect(m, commands.o, replies.i)
         connect(m, registered(m, commands.template_bytes), replies.template_bytes)
-        connect(m, registered(m, replies.o), transmitter.i)
+        connect(m, registered(m, answers), transmitter.i)
         connect(m, transmitter.o, self.o)
         for port in "store", "fetch", "fetched":
             wiring.connect(m, getattr(commands, port), getattr(core, port))
@@ -81,8 +83,38 @@ class Endpoint(Stage):
             replies.dropped.eq(receiver.dropped),
             self.loaded.eq(commands.model.loaded),
             self.events.eq(replies.events),
-            self.busy.eq(~commands.idle | replies.replying | self.o.valid),
+            self.busy.eq(busy | self.o.valid),
         ]
+
+    def _share(
+        self,
+        frames: FrameCommands,
+        commands: Commands,
+        replies: Replies,
+        requests: Stream,
+        busy: Value,
+    ) -> tuple[Stream, Value]:
+        """Share the requests and the core with the front end. Returns the replies of both, and
+        whether either is busy."""
+        m, core = self.m, self.core
+        m.submodules.frames = frames
+        connect(m, registered(m, requests), frames.i)
+        connect(m, others := registered(m, frames.others), commands.i)
+        m.d.sync += frames.others_busy.eq(busy | others.valid)
+        m.d.comb += frames.model.eq(commands.model)
+        with m.If(frames.lent):
+            connect(m, commands.masks, core.i)
+            connect(m, core.o, replies.results)
+        with m.Else():
+            connect(m, frames.masks, core.i)
+            connect(m, core.o, frames.results)
+        m.d.comb += [port.payload.eq(core.o.payload) for port in (replies.results, frames.results)]
+        answers = stream.Signature(MESSAGE).create()
+        with m.If(frames.others_busy):
+            connect(m, replies.o, answers)
+        with m.Else():
+            connect(m, frames.o, answers)
+        return answers, frames.others_busy | ~frames.idle
 
     def _after_boot(self, config: Config, contents: Contents, requests: Stream) -> Stream:
         """The boot request, and then the host's."""

@@ -54,10 +54,10 @@ def speed(sizes: Sequence[int]) -> Iterator[Row]:
                 "simulated board": partial(sim.classify, masks),
             }
             for name, job in jobs.items():
-                yield _row(name, size, _seconds(job))
+                yield _row(name, size, best_time(job))
 
 
-def _seconds(job: Callable[[], object]) -> float:
+def best_time(job: Callable[[], object]) -> float:
     """The best of as many runs as fit in two seconds."""
     times: list[float] = []
     while sum(times) < 2:

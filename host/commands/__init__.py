@@ -26,7 +26,7 @@ def device_option(parser: ArgumentParser) -> None:
 
 
 def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
-    from ..shapes import OBJECTS
+    from ..shapes import CHANNELS, FRAME_SIZE, OBJECTS
     from ..silhouettes import POLARITIES
 
     add = parser.add_argument_group("finding shapes").add_argument
@@ -54,6 +54,27 @@ def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
     add("--region", type=_region, metavar="X,Y,W,H", help="look only in this box, in pixels")
     add("--min-area", type=float, metavar="PIXELS", help="pass over smaller objects")
     add("--max-area", type=float, metavar="PIXELS", help="pass over larger objects")
+    add(
+        "--whole-frames",
+        action="store_true",
+        help="find objects as the FPGA's front end does; `detect` then sends the device the frames",
+    )
+    add("--channel", choices=CHANNELS, default="luma", help="of a whole frame (default: luma)")
+    add(
+        "--frame-size",
+        type=_size,
+        default=FRAME_SIZE,
+        metavar="WxH",
+        help="a whole frame is shrunk to fit this (default: {}x{})".format(*FRAME_SIZE),
+    )
+
+
+def _size(text: str) -> tuple[int, int]:
+    try:
+        width, height = map(int, text.lower().split("x"))
+    except ValueError:
+        raise ArgumentTypeError("give a width and a height, such as 1920x1080") from None
+    return width, height
 
 
 def _region(text: str) -> tuple[int, int, int, int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gspped.model.errors import GsppedError
 
-from ..benchmarks import accuracy, experiments, hardware, speed
+from ..benchmarks import accuracy, experiments, frames, hardware, speed
 from ..benchmarks.suites import Row
 from ..console import Console
 from . import json_option
@@ -16,11 +16,12 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "what",
         nargs="?",
-        choices=["speed", "accuracy", "hardware"],
+        choices=["speed", "accuracy", "hardware", "frames"],
         default="speed",
-        help="this computer's speed (the default), accuracy, or the simulated board and its link",
+        help="this computer's speed (the default), accuracy, the simulated board and its link, "
+        "or the front end for whole frames",
     )
-    add("--data", type=Path, help="accuracy and hardware: the folder that holds suites/ and data/")
+    add("--data", type=Path, help="all but speed: the folder that holds suites/ and data/")
     add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
     add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="speed: numbers of shapes")
     json_option(parser)
@@ -47,6 +48,10 @@ def run(args: Namespace, console: Console) -> None:
     elif args.what == "hardware":
         show("Agreement", hardware.agreement(args.data))
         show("Link", hardware.link(args.data))
+    elif args.what == "frames":
+        show("Video", frames.video(args.data))
+        show("Interfaces", frames.interfaces(args.data))
+        show("Fasteners", frames.fasteners(args.data))
     elif not all(map(find_spec, ("mahotas", "matplotlib", "sklearn"))):
         raise GsppedError("the peers are optional: run `pip install '.[bench]'` in the checkout")
     else:

@@ -32,11 +32,13 @@ def core_options(parser: ArgumentParser, default_preset: str) -> None:
     add("--preset", choices=PRESETS, help=f"default: {default_preset}")
     add("--model", type=Path, help="default: a model of the parts that `gspped demo` draws")
     add("--capacity", type=int, help="room for this many templates (default: the model's)")
+    add("--frames", action="store_true", help="add the front end that takes whole video frames")
 
 
 def chosen_core(args: Namespace, preset: str, console: Console) -> tuple[Model, Config]:
     model = store.load(args.model) if args.model else train(demo_examples(), None, console.progress)
-    config = Config.for_model(model, pixels=PRESETS[preset].pixels, lanes=PRESETS[preset].lanes)
+    speed = PRESETS[preset]
+    config = Config.for_model(model, frames=args.frames, pixels=speed.pixels, lanes=speed.lanes)
     if args.capacity is not None:
         config = replace(config, capacity=args.capacity)
     config.check_holds(model.bank)

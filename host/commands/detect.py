@@ -18,10 +18,10 @@ from gspped.model.formats import Array
 from .. import images, video
 from ..annotate import annotated, counted, listed
 from ..console import Console
-from ..detection import Detection, classify_shapes, detect, detect_in_file, in_words
+from ..detection import Detection, detect, detect_in_file, in_words
 from ..folders import read_each
+from ..link import LinkError
 from ..recogniser import Recogniser
-from ..scenes import find_objects
 from ..tracking import Tracker
 from . import (
     Names,
@@ -70,7 +70,9 @@ def run(args: Namespace, console: Console) -> None:
         if not args.learn:
             raise GsppedError("-o names the model that --learn saves; pictures go to --annotate")
         check_model_output(args.output)
-    with Recogniser(args.model, args.device) as recogniser:
+    if args.learn and args.whole_frames:
+        raise GsppedError("--learn needs the masks, which stay in the FPGA with --whole-frames")
+    with Recogniser(args.model, args.device, frames=args.whole_frames) as recogniser:
         _Run(args, console, recogniser).all()
 
 
@@ -171,11 +173,12 @@ class _Run:
         with images.about(file):
             self.search.crop(pixels)
         try:
-            shapes = find_objects(pixels, self.search)
+            return detect(self.recogniser, pixels, self.search)
+        except LinkError:
+            raise
         except GsppedError as error:
             self.console.complain(GsppedError(f"{file}, frame {number}: {error}"))
             return []
-        return classify_shapes(self.recogniser, shapes)
 
     def report(self, path: Path, frame: int | None, found: list[Detection]) -> None:
         for each in found:

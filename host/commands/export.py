@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..console import Console
-from ..export import MODULE, export
+from ..export import export
 from .build import chosen_core, core_options
 
 
@@ -12,5 +12,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    export(*chosen_core(args, args.preset or "standard", console), args.output)
-    console.line(f"Wrote {args.output / MODULE}.v, its test vectors and core.json.")
+    source = export(*chosen_core(args, args.preset or "standard", console), args.output)
+    console.line(f"Wrote {source}, its test vectors and core.json.")

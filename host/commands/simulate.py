@@ -13,12 +13,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--capacity", type=int, default=Config.capacity, help="default: %(default)s"
     )
+    parser.add_argument("--frames", action="store_true", help="with the front end for whole frames")
 
 
 def run(args: Namespace, console: Console) -> None:
-    terminal = Terminal(
-        SimulatedBoard(compiled(Config(METHODS[args.method], capacity=args.capacity)))
-    )
+    config = Config(METHODS[args.method], capacity=args.capacity, frames=args.frames)
+    terminal = Terminal(SimulatedBoard(compiled(config)))
     print(terminal.path, flush=True)
     console.say("The simulated board listens there, without a model. Ctrl-C ends it.")
     while True:

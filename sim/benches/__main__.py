@@ -6,10 +6,10 @@ from pathlib import Path
 from gspped.hdl.config import Config
 from gspped.model.method import METHODS
 
-from .runner import BENCHES, Plan, run_bench
+from .runner import BENCHES, FRAME_BENCHES, Plan, run_bench
 
 parser = argparse.ArgumentParser(prog="python -m gspped.sim.benches")
-parser.add_argument("bench", choices=BENCHES)
+parser.add_argument("bench", choices=BENCHES + FRAME_BENCHES)
 parser.add_argument("--method", choices=METHODS, default="robust")
 parser.add_argument("--pixels", type=int, default=Config.pixels)
 parser.add_argument("--lanes", type=int, default=Config.lanes)

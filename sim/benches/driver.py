@@ -10,14 +10,18 @@ import cocotb
 import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
+from numpy.random import Generator
 
 from .runner import PLAN_VARIABLE, Plan
 from .stimuli import Trace, Traffic
 
-PATIENCE = 20_000
+PATIENCE = 40_000
 """Cycles without any transfer after which the design counts as hung."""
 AFTERMATH = 100
 """Cycles after the last output in which no further one may come."""
+HALTING = 0, 0.3, 0.7, 0.95, 1, 1
+"""Densities for gaps and back-pressure."""
+PERIOD_NS = 10
 
 
 @dataclass
@@ -118,12 +122,18 @@ async def reset(dut: Any) -> None:
     await ClockCycles(dut.clk, 1)
 
 
+async def start(dut: Any) -> Generator:
+    """Start the clock and reset. Returns the source of this run's random stimuli."""
+    seed = Plan.loads(os.environ[PLAN_VARIABLE]).seed
+    cocotb.log.info("seed %d", seed)
+    Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start()
+    await reset(dut)
+    return np.random.default_rng(seed)
+
+
 async def begin(dut: Any) -> tuple[Plan, list[Traffic]]:
     plan = Plan.loads(os.environ[PLAN_VARIABLE])
-    cocotb.log.info("seed %d", plan.seed)
-    Clock(dut.clk, 10, "ns", impl="gpi").start()
-    await reset(dut)
-    return plan, list(plan.module.traffic(Trace(plan.config, np.random.default_rng(plan.seed))))
+    return plan, list(plan.module.traffic(Trace(plan.config, await start(dut))))
 
 
 async def prepare(dut: Any, traffic: Traffic) -> None:
@@ -156,7 +166,7 @@ async def gaps_and_back_pressure(dut: Any) -> None:
     _, traffics = await begin(dut)
     for traffic in traffics:
         await prepare(dut, traffic)
-        await exchange(dut, traffic.inputs, traffic.outputs, densities=(0, 0.3, 0.7, 0.95, 1, 1))
+        await exchange(dut, traffic.inputs, traffic.outputs, densities=HALTING)
 
 
 @cocotb.test

@@ -8,11 +8,11 @@ from pathlib import Path
 from types import ModuleType
 from unittest import mock
 
-from amaranth.back import verilog
 from amaranth.lib import wiring
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
+from gspped.hdl import verilog
 from gspped.hdl.config import Config
 from gspped.model.method import METHODS
 from gspped.sim import verilator
@@ -31,6 +31,7 @@ BENCHES = (
     "bank",
     "core",
 )
+FRAME_BENCHES = tuple(f"frames.{name}" for name in ("runs", "components", "shrink", "finder"))
 PLAN_VARIABLE = "GSPPED_BENCH"
 
 
@@ -60,16 +61,19 @@ class Plan:
 
 
 def run_bench(plan: Plan, folder: Path, waves: bool = False) -> None:
-    """Run the three tests of `driver`. Raises AssertionError unless all pass."""
-    component = plan.module.component(plan.config)
-    plan.interval = component.interval
-    plan.latency_cycles = getattr(component, "latency_cycles", None)
-    simulate(write_verilog(component, folder), "driver", folder, plan=plan, waves=waves)
+    """Run the three tests of `driver`, or a front-end bench's own. Raises unless all pass."""
+    if plan.bench in FRAME_BENCHES:
+        component, tests = plan.module.component(), plan.bench
+    else:
+        component, tests = plan.module.component(plan.config), "driver"
+        plan.interval = component.interval
+        plan.latency_cycles = getattr(component, "latency_cycles", None)
+    simulate(write_verilog(component, folder), tests, folder, plan=plan, waves=waves)
 
 
 def write_verilog(component: wiring.Component, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "top.v").write_text(verilog.convert(component, emit_src=False))
+    (folder / "top.v").write_text(verilog.convert(component))
     return [folder / "top.v"]
 
 

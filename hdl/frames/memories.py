@@ -1,0 +1,81 @@
+"""Block memories with the registers that they need at the core's clock."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import memory, stream
+
+from ..pipeline import Pipeline
+from ..streams import Stream, registered
+from ..verilog import UNINITIALISED
+
+SLICES = {9: 2048, 4: 4096}
+"""Widths of a block memory, and its depth at each."""
+GROUP = 8192
+"""Words whose blocks share their address and data registers."""
+
+
+def block(m: Module, shape: Any, depth: int, *, zeroed: bool = False) -> tuple[Any, Any]:
+    """The write port and the read port of a block memory. Register what is read at once."""
+    attrs = {"ram_style": "block"} | ({} if zeroed else {UNINITIALISED: "yes"})
+    ram = memory.Memory(shape=shape, depth=depth, init=[], attrs=attrs)
+    m.submodules += ram
+    return ram.write_port(), ram.read_port()
+
+
+def backlog(m: Module, producer: Stream, depth: int) -> Stream:
+    """The same items from behind a FIFO that is always ready, and must never hold `depth`."""
+    write, read = block(m, producer.payload.shape(), depth)
+    head, tail = write.addr, read.addr
+    m.d.comb += [producer.ready.eq(1), write.data.eq(producer.payload), write.en.eq(producer.valid)]
+    with m.If(producer.valid):
+        m.d.sync += head.eq(head + 1)
+    items = stream.Signature(producer.payload.shape()).create()
+    pipe = Pipeline(m, tail != head, items.ready)
+    with m.If(items.ready & pipe.valid):
+        m.d.sync += tail.eq(tail + 1)
+    m.d.comb += read.en.eq(items.ready)
+    pipe.stage()
+    m.d.comb += [items.payload.eq(pipe.stage(read.data)), items.valid.eq(pipe.valid)]
+    return registered(m, items)
+
+
+def deep(pipe: Pipeline, address: Value, *, write: Value, at: Value, word: Value) -> Value:
+    """The word at `address` of a memory whose blocks are spread over the chip.
+
+    Every argument comes from a register. A read sees the writes of all earlier cycles.
+    """
+    m, depth = pipe.m, 1 << len(address)
+    size = min(depth, GROUP)
+    groups = []
+    for group in range(depth // size):
+        writing, reading = write & (at // size == group), address // size == group
+        near_at, near_address = (Signal(range(size), reset_less=True) for _ in range(2))
+        near_word = Signal(len(word), reset_less=True)
+        # The enables keep synthesis from merging the groups' registers.
+        with m.If(writing):
+            m.d.sync += [near_at.eq(at), near_word.eq(word)]
+        with m.If(reading):
+            m.d.sync += near_address.eq(address)
+        writing, reading = pipe.branch().stage(writing, reading)
+
+        slices: list[Value] = []
+        while (low := len(Cat(slices))) < len(word):
+            width = min(
+                (width for width in SLICES if low + width >= len(word)), default=max(SLICES)
+            )
+            part, rows = near_word[low : low + width], min(size, SLICES[width])
+            path, outputs = pipe.branch(), []
+            for bank in range(size // rows):
+                port, read = block(m, len(part), rows)
+                m.d.comb += [port.addr.eq(near_at), port.data.eq(part), read.addr.eq(near_address)]
+                m.d.comb += port.en.eq(writing & (near_at // rows == bank))
+                chosen = path.branch().stage(reading & (near_address // rows == bank))
+                outputs.append(path.branch().stage(Mux(chosen, read.data, 0)))
+            slices.append(reduce(or_, outputs))
+        groups.append(Cat(slices))
+    for _ in "group registers", "blocks", "their outputs":
+        pipe.stage()
+    return pipe.stage(reduce(or_, pipe.stage(groups)))

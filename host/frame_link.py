@@ -1,0 +1,60 @@
+"""Sends one frame to a board, and fetches its reports."""
+
+from itertools import count
+
+from gspped.model.bank import Bank
+from gspped.model.formats import Array
+from gspped.model.frames.formats import SETTINGS, Settings, object_record
+from gspped.model.frames.reports import Reports
+from gspped.model.protocol import WORD, FrameCommand, FrameStatus, Status
+
+from .link import ATTEMPTS, Link, LinkError
+
+PIECE = 384
+"""Pixels in a request. Ten fit the board's buffer, so their replies keep the USB chip flushing."""
+WINDOW = 64
+"""Requests that are made at once. After a loss, the rest of them are refused."""
+
+
+class NoFrontEnd(Exception):
+    pass
+
+
+def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports | None:
+    """None if the board has lost the model or the frame, as it does in a reset."""
+    begin = _word(bank.checksum) + SETTINGS.pack(settings.record).tobytes()
+    status = link.ask(FrameCommand.FRAME, begin).status
+    if status == Status.UNKNOWN_COMMAND:
+        raise NoFrontEnd
+    if status != Status.OK:
+        return None
+
+    pixels, sent, fruitless = levels.tobytes(), 0, 0
+    while sent < len(pixels):
+        offsets = range(sent, len(pixels), PIECE)[:WINDOW]
+        replies = link.exchange(
+            FrameCommand.PIXELS,
+            [_word(offset) + pixels[offset : offset + PIECE] for offset in offsets],
+            give_up=lambda reply: reply.status != Status.OK,
+        )
+        if any(reply.status == FrameStatus.NO_FRAME for reply in replies.values()):
+            return None
+        taken = [offsets[k] + PIECE for k, reply in replies.items() if reply.status == Status.OK]
+        sent, fruitless = max(taken, default=sent), 0 if taken else fruitless + 1
+        if fruitless == ATTEMPTS:
+            raise LinkError(
+                f"too much is lost on the way to {link.transport.name}: check the cable"
+            )
+
+    data, size = bytearray(), object_record(bank.method).size
+    pages = count(1)
+    while not data or not data[-size] & 1:
+        reply = link.ask(FrameCommand.REPORTS, _word(next(pages)))
+        if reply.status != Status.OK:
+            return None
+        data += reply.payload
+    return Reports.unpack(bank.method, bytes(data))
+
+
+def _word(value: int) -> bytes:
+    return value.to_bytes(WORD.bits // 8, "little")
