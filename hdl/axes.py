@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from amaranth import Mux
 
-from gspped.model.arithmetic import ANGLE, CORDIC_ANGLE_BITS
-from gspped.model.axes import AXES, CENTRE, COVARIANCE, QUARTER_TURN, VARIANCE
+from gspped.model.arithmetic import ANGLE, CORDIC_ANGLE_BITS, QUARTER_TURN
+from gspped.model.axes import AXES, CENTRE, COVARIANCE, VARIANCE
 from gspped.model.formats import Format, round_shift
 from gspped.model.moments import MASK_MOMENTS
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class Detection:
         shape = self.shape
         x, y = (round(value, 1) for value in shape.centre)
         place = {"x": x, "y": y, "box": list(shape.box), "area": shape.area, "cut": shape.cut}
-        return asdict(self.answer) | place
+        return self.answer.record() | place
 
 
 def detect(

@@ -1,5 +1,6 @@
 """Finding and decoding image files."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,13 +33,11 @@ def find(paths: Iterable[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
         if not path.is_dir():
             yield path
         elif (real := path.resolve()) not in above:
-            entries = (
-                entry
-                for entry in sorted(path.iterdir())
-                if not entry.name.startswith(LITTER)
-                and (entry.suffix.lower() in SUFFIXES or entry.is_dir())
-            )
-            yield from find(entries, (*above, real))
+            # Bare names take a fifth of the memory of paths, and sort much faster.
+            names = sorted(entry.name for entry in os.scandir(path))
+            entries = (path / name for name in names if not name.startswith(LITTER))
+            wanted = (each for each in entries if each.suffix.lower() in SUFFIXES or each.is_dir())
+            yield from find(wanted, (*above, real))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class Answer:
     """Degrees counter-clockwise from the taught picture that matched; None for a rejection."""
     mirrored: bool | None
     """Whether that picture has to be flipped left to right before it is turned."""
+
+    def record(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__}
 
 
 class Recogniser:

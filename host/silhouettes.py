@@ -23,8 +23,9 @@ AMBIGUOUS = "cannot tell the shape from the background; use --polarity light or 
 
 def is_blank(pixels: Array) -> bool:
     for part in pixels[::16, ::16], pixels:
-        if max(int(plane.max()) - int(plane.min()) for plane in np.moveaxis(part, 2, 0)) >= FAINT:
-            return False
+        for plane in part.transpose(2, 0, 1):
+            if int(plane.max()) - int(plane.min()) >= FAINT:
+                return False
     highest = pixels.max()
     mask = pixels.min() == 0 < highest and np.array_equal(pixels > 0, pixels == highest)
     return not mask or bool((pixels == pixels[0, 0]).all())
@@ -86,7 +87,8 @@ def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
     light = lighter(pixels)
     if polarity != "auto":
         return light if polarity == "light" else ~light
-    share = border(light).mean()
+    rim = border(light)
+    share = np.count_nonzero(rim) / len(rim)
     rare = light if share < 0.5 else ~light
     clear = max(share, 1 - share) >= CLEAR_BORDER
     if share in (0, 1):

@@ -1,6 +1,7 @@
 """Division, root, logarithm and CORDIC, exactly as the hardware computes them."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from .formats import Array, Format, round_shift
 
 ANGLE = Format.unsigned(12)
 """A full turn is 4096, clockwise on the screen."""
+QUARTER_TURN = 1 << ANGLE.bits - 2
 UNIT = Format.within(1.5, 15)
 """Sines and cosines."""
 
@@ -72,6 +74,12 @@ def polar(x: Array, y: Array) -> tuple[Array, Array]:
 
 def cos_sin(angle: Array) -> tuple[Array, Array]:
     """UNIT values for a signed angle of at most a quarter turn, in the unit of ANGLE."""
-    z = angle << CORDIC_ANGLE_BITS - ANGLE.bits
+    cos, sin = _cos_sin_table()
+    return cos[angle + QUARTER_TURN], sin[angle + QUARTER_TURN]
+
+
+@cache
+def _cos_sin_table() -> tuple[Array, Array]:
+    z = np.arange(-QUARTER_TURN, QUARTER_TURN + 1) << CORDIC_ANGLE_BITS - ANGLE.bits
     x, y, _ = cordic(np.full_like(z, UNIT_START), np.zeros_like(z), z, vectoring=False)
     return x >> CORDIC_GUARD, y >> CORDIC_GUARD

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arithmetic import ANGLE, CORDIC_ANGLE_BITS, divide, polar
+from .arithmetic import ANGLE, CORDIC_ANGLE_BITS, QUARTER_TURN, divide, polar
 from .formats import SIDE, Array, Format, Record, round_shift
 from .moments import MASK_MOMENTS
 
@@ -11,7 +11,6 @@ CENTRE = Format.within(SIDE / 2 - 1 / 256, 8)
 COVARIANCE = Format.within((SIDE - 1) ** 2 / 4, 10)
 VARIANCE = Format(0, 2 * COVARIANCE.high + COVARIANCE.one, COVARIANCE.fraction)
 """Square pixels. Two opposite corners reach twice the largest COVARIANCE."""
-QUARTER_TURN = 1 << ANGLE.bits - 2
 ORIENTATION = Format(1 - QUARTER_TURN, QUARTER_TURN)
 
 AXES = Record(

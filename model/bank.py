@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .formats import BYTE, Array
+from .formats import BYTE, Array, parts
 from .method import MARGIN, TURN, UNKNOWN, Method
 
 PAIRS = 1 << 16
@@ -73,7 +73,8 @@ class Bank:
             Verdict.AMBIGUOUS: (rival != none)
             & ((rival - distance) * MARGIN.one < self.settings["margin"] * (distance + 1)),
         }
-        verdict = np.select(list(reasons.values()), list(reasons), Verdict.ACCEPTED)
+        applies = np.array([*reasons.values(), np.ones(len(queries), bool)])
+        verdict = np.array([*reasons, Verdict.ACCEPTED])[applies.argmax(axis=0)]
         return method.result(
             label=np.where(verdict == Verdict.ACCEPTED, nearest["label"], UNKNOWN),
             verdict=verdict,
@@ -114,9 +115,7 @@ class Comparator:
 
     def slices(self, queries: Array) -> Iterator[tuple[slice, Array]]:
         """The same for any number of queries, a few at a time."""
-        step = max(1, PAIRS // self.features.shape[1])
-        for start in range(0, len(queries), step):
-            part = slice(start, start + step)
+        for part in parts(len(queries), max(1, PAIRS // self.features.shape[1])):
             yield part, self(queries[part])
 
 
@@ -149,8 +148,7 @@ class _CityBlock:
     def __call__(self, queries: Array) -> Array:
         table = queries.sum(axis=1, dtype=np.int16, keepdims=True) + self.sums
         shared = np.zeros_like(table)
-        for start in range(0, len(self.templates), self.group):
-            part = slice(start, start + self.group)
+        for part in parts(len(self.templates), self.group):
             least = np.minimum(queries[:, part, None], self.templates[part])
             shared += least.sum(axis=1, dtype=np.uint8)
         return table - 2 * shared

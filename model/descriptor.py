@@ -8,32 +8,29 @@ import numpy as np
 from .assemble import assemble
 from .axes import axes
 from .edges import edges
-from .formats import SIDE, Array
+from .formats import CACHED, SIDE, Array, parts
 from .method import Method
 from .moments import MASK_MOMENTS
-from .projections import project
+from .projections import ELEMENTS, project
 from .resample import resample
 from .threshold import threshold
 
-BATCH = 64
-"""Shapes described at once: few enough for the intermediate maps to stay in the cache."""
+BATCH = 1024
+"""Shapes described at once."""
 
 
-def describe_windows(method: Method, windows: Array, outline: Array) -> Array:
-    window = method.window_features(method.window_moments(windows))
-    return assemble(method, outline, window, project(threshold(edges(windows)), method.weights))
-
-
-def describe(method: Method, masks: Array, orientation: Array | None = None) -> Array:
-    """The descriptors of boolean masks. Training may force the `orientation` of each."""
+def describe(method: Method, masks: Array) -> Array:
+    """The descriptors of boolean masks."""
     descriptors = np.empty(len(masks), method.descriptor.dtype)
-    for start in range(0, len(masks), BATCH):
-        part = slice(start, start + BATCH)
-        found = axes(MASK_MOMENTS(masks[part]))
-        if orientation is not None:
-            found["orientation"] = orientation[part]
-        pose, outline = method.pose(masks[part], found)
-        descriptors[part] = describe_windows(method, resample(masks[part], pose), outline)
+    for part in parts(len(masks), BATCH):
+        batch = masks[part]
+        pose, outline = method.pose(batch, axes(MASK_MOMENTS(batch)))
+        windows, sums = np.empty(batch.shape, bool), np.empty((len(batch), ELEMENTS), np.int64)
+        for few in parts(len(batch), CACHED):
+            windows[few] = resample(batch[few], pose[few])
+            sums[few] = project(threshold(edges(windows[few])), method.weights)
+        window = method.window_features(method.window_moments(windows))
+        descriptors[part] = assemble(method, outline, window, sums)
     return descriptors
 
 

@@ -19,20 +19,25 @@ KERNELS = np.stack([np.rot90(_HORIZONTAL), _HORIZONTAL, np.rot90(_FALLING), _FAL
 DIRECTIONS = len(KERNELS)
 BORDER = 2
 RESPONSE = Format(0, 5)
+_PITCH = SIDE + 2 * BORDER
+_TAPS = [
+    [
+        (row * _PITCH + column, np.add if kernel[row, column] > 0 else np.subtract)
+        for row, column in np.argwhere(kernel).tolist()
+    ]
+    for kernel in KERNELS
+]
 
 
 def edges(windows: Array) -> Array:
     """Absolute responses, as [shape, direction, row, column], with zeros around the window."""
-    count, pitch = len(windows), SIDE + 2 * BORDER
-    # With the padded rows laid end to end, each tap is one long slice.
-    padded = np.zeros((count, pitch + 1, pitch), np.int8)
-    padded[:, BORDER : BORDER + SIDE, BORDER : BORDER + SIDE] = windows
-    line = padded.reshape(count, (pitch + 1) * pitch)
-    responses = np.zeros((count, DIRECTIONS, SIDE * pitch), np.int8)
-    for direction, row, column in np.argwhere(KERNELS):
-        tap = line[:, row * pitch + column :][:, : SIDE * pitch]
-        if KERNELS[direction, row, column] > 0:
-            responses[:, direction] += tap
-        else:
-            responses[:, direction] -= tap
-    return np.abs(responses.reshape(count, DIRECTIONS, SIDE, pitch)[..., :SIDE]).view(np.uint8)
+    # With all the padded rows laid end to end, each tap is one long slice.
+    padded = np.zeros((len(windows) + 1, _PITCH, _PITCH), np.int8)
+    padded[:-1, BORDER:-BORDER, BORDER:-BORDER] = windows
+    line, length = padded.ravel(), padded[:-1].size
+    responses = np.zeros((DIRECTIONS, length), np.int8)
+    for response, taps in zip(responses, _TAPS, strict=True):
+        for offset, add in taps:
+            add(response, line[offset : offset + length], out=response)
+    maps = np.abs(responses).view(np.uint8).reshape(DIRECTIONS, -1, _PITCH, _PITCH)
+    return np.ascontiguousarray(maps[..., :SIDE, :SIDE].swapaxes(0, 1))

@@ -11,6 +11,12 @@ Array = NDArray[Any]
 
 SIDE = 64
 """Masks and windows are SIDE x SIDE pixels, indexed [row, column], with rows running down."""
+CACHED = 32
+"""Shapes whose pixels are worked on at once: few enough for their maps to stay in the cache."""
+
+
+def parts(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 @dataclass(frozen=True)
@@ -80,13 +86,25 @@ class Record:
 
     def __call__(self, **values: Any) -> Array:
         """A batch from one array per field. A value outside its format is an error."""
-        batch = np.empty(len(next(iter(values.values()))), self.dtype)
-        for name, field in self.fields.items():
-            value = np.asarray(values[name])
-            if value.size and not field.low <= value.min() <= value.max() <= field.high:
-                raise ValueError(f"{name} is outside {field.low}..{field.high}")
-            batch[name] = value
-        return batch
+        wide, lows, highs = self._columns
+        batch = np.empty(len(next(iter(values.values()))), wide)
+        for name in self.fields:
+            batch[name] = values[name]
+        table = batch.view(np.int64).reshape(len(batch), len(lows))
+        if ((table < lows) | (table > highs)).any():
+            for name, field in self.fields.items():
+                if not field.low <= batch[name].min() <= batch[name].max() <= field.high:
+                    raise ValueError(f"{name} is outside {field.low}..{field.high}")
+        return batch.astype(self.dtype, copy=False)
+
+    @cached_property
+    def _columns(self) -> tuple[np.dtype, Array, Array]:
+        """The record as a row of int64, and the limits of each: all are checked in one step."""
+        fields = self.fields.values()
+        wide = np.dtype([(name, np.int64, f.dtype.shape) for name, f in self.fields.items()])
+        counts = [field.count or 1 for field in fields]
+        lows, highs = np.repeat([(f.low, f.high) for f in fields], counts, axis=0).T
+        return wide, lows, highs
 
     def pack(self, batch: Array) -> Array:
         """One row of `size` little-endian bytes for each record."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .formats import SIDE, Array, Format, Record
+from .formats import CACHED, SIDE, Array, Format, Record, parts
 
 COORDINATES = 2 * np.arange(SIDE) - (SIDE - 1)
 """Pixel centres in half pixels from the middle, so that a half-turn only changes signs."""
@@ -14,18 +14,19 @@ class Moments:
     def __init__(self, **powers: tuple[int, int]) -> None:
         self.powers = powers
         self.record = Record(**{name: _format(*power) for name, power in powers.items()})
+        across, down = np.array(list(powers.values())).T
+        # Floating point holds these sums exactly, and multiplies much faster than integers.
+        # Single precision does so for one row, up to the third power.
+        weights = COORDINATES[:, None].astype(float)
+        self._across = (weights**across).astype(np.float32 if max(across) <= 3 else float)
+        self._down = weights**down
 
     def __call__(self, masks: Array) -> Array:
-        across = sorted({p for p, _ in self.powers.values()})
-        # Doubles hold these sums exactly, and multiply much faster than integers.
-        weights = COORDINATES[:, None].astype(float) ** across
-        rows = (masks.reshape(-1, SIDE) @ weights).reshape(len(masks), SIDE, len(across))
-        return self.record(
-            **{
-                name: rows[..., across.index(p)] @ COORDINATES**q
-                for name, (p, q) in self.powers.items()
-            }
-        )
+        sums = np.empty((len(masks), len(self.powers)))
+        for few in parts(len(masks), CACHED):
+            rows = (masks[few].reshape(-1, SIDE) @ self._across).reshape(-1, *self._down.shape)
+            sums[few] = np.einsum("nyk,yk->nk", rows, self._down)
+        return self.record(**dict(zip(self.powers, sums.T, strict=True)))
 
 
 def _format(p: int, q: int) -> Format:

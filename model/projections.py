@@ -40,12 +40,13 @@ HALF_LINES = np.concatenate(
 
 
 def project(strengths: Array, weights: Array) -> Array:
-    """The ELEMENTS weighted sums of each shape."""
+    """The ELEMENTS weighted sums of each shape, from strengths as bytes."""
     count = len(strengths)
-    rows = sum(strengths[:, :, row::CELL] for row in range(CELL))
-    cells = sum(np.asarray(rows)[..., column::CELL] for column in range(CELL))
+    rows = np.einsum("crx->cx", strengths.reshape(-1, CELL, SIDE))
+    # Four bytes make a word, and multiplying it by 0x01010101 adds them up in its top byte.
+    cells = rows.view("<u4") * 0x01010101 >> 24
     # Single precision holds these sums exactly, and multiplies much faster than integers.
-    flat = np.reshape(cells, (count, DIRECTIONS, CELLS**2)).swapaxes(0, 1).astype(np.float32)
+    flat = cells.reshape(count, DIRECTIONS, CELLS**2).swapaxes(0, 1).astype(np.float32)
     sums = flat @ weights.reshape(DIRECTIONS, CELLS**2, BINS).astype(np.float32)
     return sums.swapaxes(0, 1).reshape(count, ELEMENTS).astype(np.int64)
 

@@ -14,5 +14,4 @@ def threshold(responses: Array) -> Array:
     The strongest direction keeps t, one that is weaker by 1 gets t / 2, and the rest get 0.
     """
     strongest = responses.max(axis=1, keepdims=True)
-    behind = strongest - responses
-    return strongest * ((behind == 0).view(np.uint8) + (behind <= 1).view(np.uint8))
+    return strongest * (np.maximum(responses + 2, strongest) - strongest)

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +42,7 @@ def run(args: Namespace, console: Console) -> None:
                 answer = sized(seen, area, recogniser.model.options)
                 if args.json or args.csv:
                     write = console.json if args.json else console.csv
-                    write({"file": str(path), **asdict(answer)})
+                    write({"file": str(path), **answer.record()})
                 else:
                     console.line(path, *in_words(answer))
     if answer is None and not console.complaints:
