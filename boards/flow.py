@@ -5,7 +5,7 @@ import json
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -33,6 +33,8 @@ SYNTHESIS = """\
 read_rtlil top.il
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
+# A register whose signal is to be kept must not be merged with its like either.
+setattr -set keep 1 a:keep w:* %i %a %ci1 t:$dff %i
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
 synth_ecp5 -nowidelut -top top -run :check
@@ -43,8 +45,10 @@ write_json top.json
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
-PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.6"
-WIDE_LANES = 8
+PLACER = "--placer static"
+WIDE_PLACER = (
+    "--placer heap --placer-heap-beta 0.6 --placer-heap-timingweight 30 --placer-heap-critexp 4"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Target:
     def __post_init__(self) -> None:
         if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
             raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
-        if self.config.frames and (self.fpga != "85F" or self.config.lanes >= WIDE_LANES):
+        if self.config.frames and (self.fpga != "85F" or self.config.wide):
             raise GsppedError(
                 "--frames needs the block memories that an 85F has beside a small or standard core"
             )
@@ -87,36 +91,32 @@ def build(target: Target, bank: Bank, out: Path) -> dict[str, Any]:
 
 
 def route(target: Target) -> tuple[Path, dict[str, Any]]:
-    """The folder of the routed design, which does not depend on the model, and its figures.
-
-    It is kept in the user's cache under a hash of all that the tools are given.
-    """
+    """The folder of the routed design, which does not depend on the model, and its figures."""
     config = target.config
     with _step("Elaborating"):
         top = Top(config, target.clock_mhz, memories.placeholder(config))
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
     files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
-    placer = WIDE_PLACER if config.lanes >= WIDE_LANES else PLACER
+    placer = WIDE_PLACER if config.wide else PLACER
     options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
-    key = hashlib.sha256(repr((files, options, tools.versions())).encode()).hexdigest()[:16]
-    folder = user_cache_path("gspped") / "routed" / key
-    folder.mkdir(parents=True, exist_ok=True)
 
-    with FileLock(folder / "lock"):
-        if (folder / "complete").exists():
-            print("The design is unchanged, so it is not routed again.", file=sys.stderr)
-        else:
-            for name, text in files.items():
-                (folder / name).write_text(text)
-            with _step("Synthesising"):
-                tools.run("yosys", "top.ys", folder=folder)
-            check_fit(target.fpga, _synthesised(folder))
-            with _step(f"Placing and routing, which takes minutes (log in {folder})"):
-                outputs = "--textcfg", "routed.config", "--report", "timing.json"
-                tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
-            (folder / "complete").touch()
+    def synthesise(folder: Path) -> None:
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        with _step("Synthesising"):
+            tools.run("yosys", "top.ys", folder=folder)
 
+    def place_and_route(folder: Path) -> None:
+        netlist = _cached("synthesised", files, synthesise)
+        check_fit(target.fpga, _synthesised(netlist))
+        for name in "top.json", "top.lpf":
+            shutil.copy(netlist / name, folder)
+        with _step(f"Placing and routing, which takes minutes (log in {folder})"):
+            outputs = "--textcfg", "routed.config", "--report", "timing.json"
+            tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
+
+    folder = _cached("routed", (files, options), place_and_route)
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {
@@ -133,6 +133,20 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         "latency_cycles": top.core.latency_cycles,
         "shapes_per_second": int(clock * 1e6 / top.core.interval),
     }
+
+
+def _cached(step: str, inputs: object, make: Callable[[Path], None]) -> Path:
+    """A folder in the user's cache, under a hash of all that the tools are given."""
+    key = hashlib.sha256(repr((inputs, tools.versions())).encode()).hexdigest()[:16]
+    folder = user_cache_path("gspped") / step / key
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if (folder / "complete").exists():
+            print(f"The design is unchanged, so it is not {step} again.", file=sys.stderr)
+        else:
+            make(folder)
+            (folder / "complete").touch()
+    return folder
 
 
 def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:

@@ -45,6 +45,11 @@ class Config:
             )
 
     @property
+    def wide(self) -> bool:
+        """Whether the core spreads over much of a large FPGA."""
+        return self.pixels >= 32 or self.lanes >= 8
+
+    @property
     def row_words(self) -> int:
         return SIDE // self.pixels
 

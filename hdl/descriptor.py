@@ -1,8 +1,10 @@
 """The descriptor: every stage from a mask to the query of the comparator bank."""
 
+from amaranth import Module, Signal, Value
 from amaranth.lib import stream
 
 from gspped.model.moments import MASK_MOMENTS
+from gspped.model.projections import ELEMENTS
 
 from .assemble import Assemble
 from .axes import Axes
@@ -11,9 +13,9 @@ from .edges import Edges
 from .features import Features
 from .moments import Moments
 from .pose import Pose
-from .projections import Projections
+from .projections import PAGES, Projections
 from .resample import Resample
-from .streams import Stage, connect, queue, registered, sink, source
+from .streams import Counter, Stage, Stream, connect, fire, queue, registered, sink, source
 from .threshold import Threshold
 
 
@@ -49,9 +51,12 @@ class Descriptor(Stage):
         connect(m, registered(m, resample.o), pixels, window_moments.i)
         connect(m, window_moments.o, features.i)
         connect(m, features.o, assemble.window)
-        connect(m, registered(m, pixels), edges.i)
-        connect(m, registered(m, edges.o), threshold.i)
+        # A stall could not reach all the registers of these stages within a cycle, so a shape
+        # enters them only once it is sure of its place in the projections.
+        connect(m, _admitted(m, config, registered(m, pixels), fire(projections.o)), edges.i)
+        connect(m, edges.o, threshold.i)
         connect(m, threshold.o, projections.i)
+        m.d.comb += threshold.o.ready.eq(1)
         connect(m, projections.o, assemble.i)
         connect(m, assemble.o, self.o)
 
@@ -67,4 +72,20 @@ class Descriptor(Stage):
             )
         )
         stages = moments, axes, pose, resample, features, edges, projections, assemble
-        self.interval = max(stage.interval for stage in stages)
+        stay = config.words + 3 + total(edges, threshold, projections)
+        self.interval = max(-(-stay // PAGES), *(stage.interval for stage in stages))
+
+
+def _admitted(m: Module, config: Config, words: Stream, summed: Value) -> Stream:
+    """The same words a cycle later, never to be stalled, of at most PAGES shapes whose ELEMENTS
+    have not all been `summed`."""
+    admitted = stream.Signature(config.pixels).create()
+    word, element = Counter(m, config.words, fire(words)), Counter(m, ELEMENTS, summed)
+    shapes = Signal(range(PAGES + 1))
+    m.d.comb += words.ready.eq(~shapes[-1])
+    m.d.sync += [
+        shapes.eq(shapes + (fire(words) & word.last) - (summed & element.last)),
+        admitted.valid.eq(fire(words)),
+        admitted.payload.eq(words.payload),
+    ]
+    return admitted

@@ -60,14 +60,24 @@ def measure(
 def track(pipe: Pipeline, method: Method, first: Value, distance: Value, **fields: Value) -> Any:
     """The nearest of the templates since `first`. An earlier one wins a tie."""
     m = pipe.m
-    best = Signal(nearest_layout(method), reset_less=True)
-    other = fields["label"] != best.label
+    least, rival, label = (
+        Signal.like(value, reset_less=True) for value in (distance, distance, fields["label"])
+    )
+    nearer = first | (distance < least)
     with m.If(first):
-        m.d.sync += best.rival.eq(method.distance.high)
-    with m.Elif(other & (distance < best.rival)):
-        m.d.sync += best.rival.eq(Mux(distance < best.distance, best.distance, distance))
-    with m.If(first | (distance < best.distance)):
-        m.d.sync += assign(best, distance=distance, **fields)
+        m.d.sync += rival.eq(method.distance.high)
+    with m.Elif((fields["label"] != label) & (distance < rival)):
+        m.d.sync += rival.eq(Mux(distance < least, least, distance))
+    with m.If(nearer):
+        m.d.sync += [least.eq(distance), label.eq(fields["label"])]
+
+    # The rest follows a cycle later, which keeps its registers off the path of the comparison.
+    best = Signal(nearest_layout(method), reset_less=True)
+    others = [name for name in fields if name != "label"]
+    nearer, values = pipe.stage(nearer, [fields[name] for name in others])
+    m.d.sync += assign(best, distance=least, rival=rival, label=label)
+    with m.If(nearer):
+        m.d.sync += assign(best, **dict(zip(others, values, strict=True)))
     pipe.stage()
     return best
 

@@ -126,7 +126,7 @@ class Pipeline:
             for a, b in factors
         ]
         self.depth += 1
-        registers = self.stage([[value for value, _ in group] for group in partials])
+        registers = self._behind_multipliers([[value for value, _ in group] for group in partials])
         totals = self.sums(
             *(
                 [value.shift_left(shift) for value, (_, shift) in zip(values, group, strict=True)]
@@ -137,6 +137,9 @@ class Pipeline:
             self.mark(narrow(total, (a * b).shape()))
             for total, (a, b) in zip(totals, factors, strict=True)
         ]
+
+    def _behind_multipliers(self, products: list[list[Value]]) -> Any:
+        return self.stage(products)
 
     def _register(self, value: Any, reset_less: bool = True, **options: Any) -> Any:
         if not len(Value.cast(value)):
@@ -168,6 +171,10 @@ class Job(Pipeline):
         with m.If(self._idle):
             m.d.sync += [self.input.eq(i.payload), self._idle.eq(~fire(i))]
         self.depth = self._busy_until = 1
+
+    def _behind_multipliers(self, products: list[list[Value]]) -> Any:
+        """A job has time for a second register, so that its users do not draw the first away."""
+        return self.stage(self.stage(products))
 
     def loop(self, cycles: int, *, after: int = 0, then: int = 0) -> tuple[Value, Value]:
         """Begin a serial operation, beside any others: a pulse to load it, `after` cycles from

@@ -16,6 +16,7 @@ from .edges import edge_word
 from .pipeline import Pipeline, lookup, narrow
 from .streams import Counter, Stage, fire, shape, sink, source
 
+PAGES = 2
 _STRIP = Format(0, CELL * STRENGTH.high)
 
 
@@ -37,7 +38,7 @@ class Projections(Stage):
         super().__init__(i=sink(edge_word(config, STRENGTH)), o=source(total))
         m, strips = self.m, config.pixels // CELL
         word = Counter(m, config.words, fire(self.i))
-        page = Counter(m, 2, fire(self.i) & word.last)
+        page = Counter(m, PAGES, fire(self.i) & word.last)
         split = config.row_words.bit_length() - 1
 
         pipe = Pipeline(m, fire(self.i))
@@ -57,7 +58,7 @@ class Projections(Stage):
 
         advance, reading = Signal(), Signal()
         element = Counter(m, ELEMENTS, advance & reading)
-        read_page = Counter(m, 2, advance & reading & element.last)
+        read_page = Counter(m, PAGES, advance & reading & element.last)
         m.d.comb += advance.eq(self.o.ready | ~self.o.valid)
         parity, pair, direction = element.value[0], element.value[1:4], element.value[4:]
         out = Pipeline(m, reading, advance)
@@ -82,7 +83,7 @@ class Projections(Stage):
         m.d.comb += [self.o.payload.eq(found), self.o.valid.eq(out.valid)]
 
         # Pages that hold a whole shape or are about to, and those whose last sum is written.
-        taken, complete = Signal(range(3)), Signal(range(3))
+        taken, complete = Signal(range(PAGES + 1)), Signal(range(PAGES + 1))
         done = advance & reading & element.last
         m.d.comb += [self.i.ready.eq(~taken[-1]), reading.eq(complete != 0)]
         m.d.sync += [
@@ -90,7 +91,7 @@ class Projections(Stage):
             complete.eq(complete + (path.valid & path.keep(word.last)) - done),
         ]
         self.latency = path.depth + ELEMENTS + out.depth
-        self.interval = max(config.words, (config.words + self.latency + 1) // 2)
+        self.interval = max(config.words, (config.words + self.latency + 1) // PAGES)
 
 
 def _accumulate(

@@ -12,8 +12,6 @@ from .link import ATTEMPTS, Link, LinkError
 
 PIECE = 384
 """Pixels in a request. Ten fit the board's buffer, so their replies keep the USB chip flushing."""
-WINDOW = 64
-"""Requests that are made at once. After a loss, the rest of them are refused."""
 
 
 class NoFrontEnd(Exception):
@@ -31,7 +29,8 @@ def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports |
 
     pixels, sent, fruitless = levels.tobytes(), 0, 0
     while sent < len(pixels):
-        offsets = range(sent, len(pixels), PIECE)[:WINDOW]
+        # After a loss the board refuses what follows, and the next round goes on from there.
+        offsets = range(sent, len(pixels), PIECE)
         replies = link.exchange(
             FrameCommand.PIXELS,
             [_word(offset) + pixels[offset : offset + PIECE] for offset in offsets],

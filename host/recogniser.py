@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from gspped.model.method import TURN
 
 from .board import Board
 from .link import Transport
+
+if TYPE_CHECKING:
+    from gspped.model.frames.finder import Finder
 
 BATCH = 1024
 """Shapes in hand at once, however many there are."""
@@ -129,16 +133,20 @@ class Recogniser:
         return self.model.bank.search(describe(self.model.bank.method, masks))
 
     def reports(self, levels: Array, settings: Settings) -> Reports:
-        """The front end's own records for one frame of bytes."""
-        from gspped.model.frames.finder import Finder
-
+        """The front end's own records for the next frame of bytes."""
         if levels.dtype != np.uint8 or levels.shape != (settings.height, settings.width):
             raise GsppedError("a frame must be an array of bytes of the size in its settings")
         if self._lacks_frames:
             raise GsppedError("the simulated board takes whole frames only with frames=True")
         if self.board:
             return self.board.reports(levels, settings)
-        return Reports.of(self.model.bank, Finder()(levels, settings))
+        return Reports.of(self.model.bank, self._finder(levels, settings))
+
+    @cached_property
+    def _finder(self) -> "Finder":
+        from gspped.model.frames.finder import Finder
+
+        return Finder()
 
 
 def as_mask(shape: Shape) -> Array:

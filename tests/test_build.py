@@ -26,7 +26,8 @@ class Tools:
         }
         files = {
             "yosys": {
-                "cells.json": json.dumps({"design": {"num_cells_by_type": {"LUT4": self.luts}}})
+                "cells.json": json.dumps({"design": {"num_cells_by_type": {"LUT4": self.luts}}}),
+                "top.json": "",
             },
             "nextpnr_ecp5": {"timing.json": json.dumps(timing), "routed.config": ""},
             "ecppack": {flow.BITSTREAM: "bits"},
@@ -79,6 +80,9 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
     assert fake.calls == ["yosys", "nextpnr_ecp5", "ecppack", "ecppack"]
     assert Path("called").read_text() == f"-b ulx3s -f {tmp_path / 'out' / flow.BITSTREAM}\n"
 
+    assert build("--seed", "2") == 0
+    assert fake.calls[4:] == ["nextpnr_ecp5", "ecppack"]
+
 
 @pytest.mark.parametrize(
     ("figures", "options", "message"),
@@ -88,6 +92,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
         ({}, ["--capacity", "16"], "capacity of 16 cannot hold"),
         ({}, ["--clock", "101.3"], "the PLL cannot make 101.3 MHz"),
         ({}, ["--clock", "0"], "clock"),
+        ({}, ["--frames"], "--frames needs the block memories that an 85F has"),
         ({}, ["--program"], "apt install openfpgaloader"),
     ],
 )

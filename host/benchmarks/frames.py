@@ -74,7 +74,8 @@ def video(data: Path) -> Iterator[Row]:
     model, line_us = Finder(), float(HD_720P60.columns / HD_720P60.pixel_mhz)
     for (name, lines), ((objects, summary), times) in zip(frames, shots, strict=True):
         expected = Reports.of(bank, model(lines, settings))
-        delays = (times[:-1] - objects["top"] - objects["height"]) * line_us
+        right, bottom = objects["left"] + objects["width"], objects["top"] + objects["height"]
+        delays = (times[:-1] - (bottom - 1 + right / HD_720P60.columns)) * line_us
         yield {
             "frame": name,
             "exact": all(map(np.array_equal, expected, (objects, summary))),

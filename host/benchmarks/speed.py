@@ -8,11 +8,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from gspped.model import shapes, store
 from gspped.model.examples import Examples
+from gspped.model.formats import Array
+from gspped.model.mask import fit
 from gspped.model.train import train
 from gspped.model.views import view
 
@@ -48,6 +51,7 @@ def speed(sizes: Sequence[int]) -> Iterator[Row]:
                 "OpenCV script": partial(script, masks),
                 "golden model": partial(cpu.results, masks),
                 "Python API": partial(cpu.classify, masks),
+                "OpenCV script, PNG files": partial(_from_files, script, folder),
                 "command line, PNG files": partial(
                     subprocess.run, shell, check=True, stdout=subprocess.DEVNULL
                 ),
@@ -55,6 +59,11 @@ def speed(sizes: Sequence[int]) -> Iterator[Row]:
             }
             for name, job in jobs.items():
                 yield _row(name, size, best_time(job))
+
+
+def _from_files(script: Callable[[Array], object], folder: Path) -> None:
+    for file in folder.iterdir():
+        script(fit(np.asarray(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)) > 127)[None])
 
 
 def best_time(job: Callable[[], object]) -> float:
