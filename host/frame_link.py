@@ -8,14 +8,14 @@ from gspped.model.frames.formats import SETTINGS, Settings, object_record
 from gspped.model.frames.reports import Reports
 from gspped.model.protocol import WORD, FrameCommand, FrameStatus, Status
 
-from .link import ATTEMPTS, Link, LinkError
+from .link import ATTEMPTS, Link
 
 PIECE = 384
 """Pixels in a request. Ten fit the board's buffer, so their replies keep the USB chip flushing."""
 
 
 class NoFrontEnd(Exception):
-    pass
+    """The bitstream was built without one."""
 
 
 def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports | None:
@@ -41,9 +41,7 @@ def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports |
         taken = [offsets[k] + PIECE for k, reply in replies.items() if reply.status == Status.OK]
         sent, fruitless = max(taken, default=sent), 0 if taken else fruitless + 1
         if fruitless == ATTEMPTS:
-            raise LinkError(
-                f"too much is lost on the way to {link.transport.name}: check the cable"
-            )
+            raise link.too_lossy()
 
     data, size = bytearray(), object_record(bank.method).size
     pages = count(1)

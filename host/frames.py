@@ -72,7 +72,11 @@ class Frame:
                 np.rint(point * self._scales).astype(int) for point in (corner, corner + size)
             )
             box = (*(self._origin + near).tolist(), *(far - near).tolist())
-            silhouette = np.ones(size[::-1], bool) if masks is None else masks[index]
+            if masks is None or place["cut"]:
+                silhouette = np.ones(size[::-1], bool)
+            else:
+                rows, columns = masks[index].nonzero()
+                silhouette = masks[index, : rows.max() + 1, : columns.max() + 1].copy()
             area = round(place["area"] * self._scales.prod())
             shapes.append(Placed(silhouette, box, bool(place["cut"]), pixels=area))
         return shapes
@@ -86,7 +90,7 @@ class Frame:
 def _channel(pixels: Array, name: str) -> Image.Image:
     if name == "luma" and pixels.shape[2] > 1:
         return Image.fromarray(pixels).convert("L")
-    return Image.fromarray(pixels[..., max(0, min(CHANNELS.index(name), pixels.shape[2]) - 1)])
+    return Image.fromarray(pixels[..., CHANNELS.index(name) - 1 if pixels.shape[2] > 1 else 0])
 
 
 def _check_complete(summary: Array) -> None:

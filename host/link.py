@@ -82,9 +82,7 @@ class Link:
             self.repeats += 1
             losses[sent.position] += 1
             if losses[sent.position] == ATTEMPTS:
-                raise LinkError(
-                    f"too much is lost on the way to {self.transport.name}: check the cable"
-                )
+                raise self.too_lossy()
             waiting.append(sent.position)
 
         progress = time.monotonic()
@@ -128,6 +126,9 @@ class Link:
                     credit = self.credit
                     outgoing.append(0)
         return replies
+
+    def too_lossy(self) -> LinkError:
+        return LinkError(f"too much is lost on the way to {self.transport.name}: check the cable")
 
     def _silence(self) -> str:
         name = self.transport.name

@@ -183,6 +183,21 @@ def test_teaching_sees_the_masks_of_the_front_end(tmp_path):
     seen = Finder()(TRAY, Settings(380, 190)).masks
     assert sorted(map(bytes, taught)) == sorted(map(bytes, seen))
 
+    assert main(["extract", str(tmp_path / "part"), "-o", str(tmp_path), "--whole-frames"]) == 0
+    areas = sorted(np.count_nonzero(Image.open(file)) for file in tmp_path.glob("*.png"))
+    assert areas == pytest.approx(sorted(part.sum() for part in PARTS), rel=0.1)
+
+
+def test_bad_options_are_named(demo_model):
+    for make, cause in (
+        (lambda: Settings(4000, 720), "width must be at most 1920"),
+        (lambda: gspped.Search(channel="red"), "need --whole-frames"),
+        (lambda: gspped.Search(whole_frames=True, frame_size=(1, 9)), "2 to 1920"),
+        (lambda: gspped.Recogniser(demo_model).reports(TRAY, Settings(9, 9)), "size in its"),
+    ):
+        with pytest.raises(gspped.GsppedError, match=cause):
+            make()
+
 
 @pytest.mark.slow
 def test_720p_at_60_frames_a_second(demo_model, tmp_path):

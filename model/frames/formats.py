@@ -4,6 +4,7 @@ import enum
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+from ..errors import GsppedError
 from ..formats import BYTE, FLAG, Array, Format, Record
 from ..method import Method
 
@@ -64,6 +65,13 @@ class Settings:
     """Use the threshold that was last measured in an earlier frame, once there is one."""
     dark: bool = False
     """Objects are at or below the threshold, and not above it."""
+
+    def __post_init__(self) -> None:
+        for name, field in SETTINGS.fields.items():
+            if not field.low <= getattr(self, name) <= field.high:
+                raise GsppedError(
+                    f"a frame's {name} must be at most {field.high}, and not negative"
+                )
 
     @property
     def record(self) -> Array:
