@@ -20,6 +20,7 @@ from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
+from gspped.model.method import PAPER
 
 from . import memories, tools, ulx3s
 from .pll import Dividers
@@ -29,8 +30,10 @@ from .top import Top
 BITSTREAM, REPORT = "gspped.bit", "report.json"
 SLOWEST_MHZ, FASTEST_MHZ = 50, 180
 """The range in which the UART keeps its rate."""
+READ = "read_rtlil top.il\n"
+# Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop. It does with the paper's features.
+HIDE_ELEMENTS = "rename -hide w:*]\n"
 SYNTHESIS = """\
-read_rtlil top.il
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
 # A register whose signal is to be kept must not be merged with its like either.
@@ -97,7 +100,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         top = Top(config, target.clock_mhz, memories.placeholder(config))
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
-    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    script = READ + HIDE_ELEMENTS * (config.method is PAPER) + SYNTHESIS
+    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": script}
     placer = WIDE_PLACER if config.wide else PLACER
     options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
 
@@ -105,7 +109,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         for name, text in files.items():
             (folder / name).write_text(text)
         with _step("Synthesising"):
-            tools.run("yosys", "top.ys", folder=folder)
+            # Its standard output is lost once ABC has run, and with it any later error.
+            tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
 
     def place_and_route(folder: Path) -> None:
         netlist = _cached("synthesised", files, synthesise)

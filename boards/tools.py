@@ -30,7 +30,7 @@ def run(tool: str, *arguments: str, folder: Path) -> None:
         command = [sys.executable, "-c", script, *arguments]
         done = subprocess.run(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
     if done.returncode:
-        lines = log.read_text().splitlines()
+        lines = "".join(each.read_text() for each in folder.glob(f"{tool}*.log")).splitlines()
         cause = [line for line in lines if "ERROR" in line][:1] or lines[-1:]
         raise GsppedError(f"{tool} failed: {''.join(cause)}")
 

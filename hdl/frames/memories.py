@@ -7,7 +7,7 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory, stream
 
-from ..pipeline import Pipeline
+from ..pipeline import Pipeline, delayed
 from ..streams import Stream, registered
 from ..verilog import UNINITIALISED
 
@@ -59,7 +59,7 @@ def deep(pipe: Pipeline, address: Value, *, write: Value, at: Value, word: Value
             m.d.sync += [near_at.eq(at), near_word.eq(word)]
         with m.If(reading):
             m.d.sync += near_address.eq(address)
-        writing, reading = pipe.branch().stage(writing, reading)
+        writing, reading = delayed(m, writing, reading)
 
         slices: list[Value] = []
         while (low := len(Cat(slices))) < len(word):
@@ -67,15 +67,17 @@ def deep(pipe: Pipeline, address: Value, *, write: Value, at: Value, word: Value
                 (width for width in SLICES if low + width >= len(word)), default=max(SLICES)
             )
             part, rows = near_word[low : low + width], min(size, SLICES[width])
-            path, outputs = pipe.branch(), []
+            outputs = []
             for bank in range(size // rows):
                 port, read = block(m, len(part), rows)
                 m.d.comb += [port.addr.eq(near_at), port.data.eq(part), read.addr.eq(near_address)]
                 m.d.comb += port.en.eq(writing & (near_at // rows == bank))
-                chosen = path.branch().stage(reading & (near_address // rows == bank))
-                outputs.append(path.branch().stage(Mux(chosen, read.data, 0)))
+                chosen = delayed(m, reading & (near_address // rows == bank))
+                # The first register has one user, and so stays near its block.
+                chosen, found = delayed(m, chosen, read.data)
+                outputs.append(delayed(m, Mux(chosen, found, 0)))
             slices.append(reduce(or_, outputs))
         groups.append(Cat(slices))
-    for _ in "group registers", "blocks", "their outputs":
+    for _ in "group registers", "blocks", "their outputs", "the choice of one":
         pipe.stage()
     return pipe.stage(reduce(or_, pipe.stage(groups)))

@@ -1,6 +1,6 @@
 """Frames over the link: a source of pixels for the front end, and a sink for its reports."""
 
-from amaranth import Cat, Mux, ResetInserter, Signal
+from amaranth import Cat, ClockDomain, ClockSignal, DomainRenamer, Mux, Signal
 from amaranth.lib import data, memory
 from amaranth.lib.wiring import In, Out
 
@@ -40,9 +40,13 @@ class FrameCommands(Stage):
             idle=Out(1),
         )
         m, byte = self.m, self.i.payload.data
-        reports, abandon = Reports(config), Signal()
-        m.submodules.reports = ResetInserter(abandon)(reports)
+        # The front end's only reset is this register, which also follows that of the design.
+        reports, abandon = Reports(config), Signal(init=1)
+        m.domains.front = front = ClockDomain(local=True)
+        m.d.comb += [front.clk.eq(ClockSignal()), front.rst.eq(abandon)]
+        m.submodules.reports = DomainRenamer("front")(reports)
         connect(m, reports.masks, self.masks)
+        m.d.comb += self.masks.valid.eq(reports.masks.valid & ~abandon)
         connect(m, self.results, reports.results)
         settings = Signal(8 * SETTINGS.size, reset_less=True)
         m.d.comb += [self.lent.eq(reports.held), reports.settings.eq(settings)]
