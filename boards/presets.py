@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from gspped.model.method import PAPER, Method
+from gspped.hdl.config import Config
+from gspped.model.method import PAPER
 
-PAPER_MHZ = Fraction(100)
-"""That method's arithmetic is wider, and so slower."""
+SLOWER_MHZ = Fraction(100)
+"""For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,9 @@ class Preset:
     lanes: int
     clock_mhz: Fraction
 
-    def clock_for(self, method: Method) -> Fraction:
-        return min(self.clock_mhz, PAPER_MHZ) if method is PAPER else self.clock_mhz
+    def clock_for(self, config: Config) -> Fraction:
+        slower = config.method is PAPER or config.frames
+        return min(self.clock_mhz, SLOWER_MHZ) if slower else self.clock_mhz
 
 
 PRESETS = {

@@ -207,7 +207,7 @@ def test_720p_at_60_frames_a_second(demo_model, tmp_path):
     wanted = Settings(1280, 720, automatic=True)
     frames = [scenes.grey(each, random) for each in (*scenes.limit_cases(random).values(), tray)]
     camera, model = Camera(Config(frames=True), demo_model.bank, tmp_path), Finder()
-    shots = camera.film([(frame, wanted) for frame in frames], HD_720P60, Fraction(225, 2))
+    shots = camera.film([(frame, wanted) for frame in frames], HD_720P60, Fraction(100))
     for frame, (reports, times) in zip(frames, shots, strict=True):
         assert all(map(np.array_equal, reports, Reports.of(demo_model.bank, model(frame, wanted))))
         assert times[-1] < HD_720P60.rows + 720

@@ -60,7 +60,9 @@ class Otsu(Stage):
         settled = pipe.keep(self.end)
 
         splits = stream.Signature(SPLIT).create()
-        below, above = splits.payload.below, splits.payload.above
+        split = Signal(SPLIT, reset_less=True)
+        m.d.comb += splits.payload.eq(split)
+        below, above = split.below, split.above
         with m.If(write.en & ~pipe.keep(taking)):
             m.d.sync += assign(above, count=above.count + 1, sum=above.sum + write.addr)
         with m.If(taken):
@@ -81,12 +83,12 @@ class Otsu(Stage):
         ).create()
         middle, clear = (low + high) >> MEAN.fraction + 1, gap >= CONTRAST * MEAN.one
         job.finish(scores, score=score, measured=middle[: BYTE.bits] | clear << BYTE.bits)
-        best, better = Signal.like(scores.payload, reset_less=True), Signal()
+        best, better = Signal.like(scores.payload, reset_less=True), Signal(reset_less=True)
         m.d.sync += better.eq(scores.payload.score > best.score)
 
         with m.FSM():
             with m.State("idle"):
-                m.d.sync += [splits.payload.eq(0), best.eq(0), wanted.eq(0)]
+                m.d.sync += [split.eq(0), best.eq(0), wanted.eq(0)]
                 m.d.comb += counting.eq(self.begin & self.sample & ~dirty)
                 with m.If(dirty):
                     m.next = "take"

@@ -54,6 +54,7 @@ class Reports(Stage):
         ]
 
         findings, results = queue(m, finder.o, FINDINGS), queue(m, self.results, 2 * FINDINGS)
+        m.d.comb += self.results.ready.eq(1)
         place, none = findings.payload.place, method.distance.high
         unsearched = place.summary | place.cut
         # What the core would answer to an empty mask.

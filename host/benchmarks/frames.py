@@ -37,7 +37,8 @@ from .peers import opencv_pipeline
 from .speed import best_time
 from .suites import VIEWS, Row
 
-CONFIG, CLOCK_MHZ = Config(frames=True), PRESETS["standard"].clock_mhz
+CONFIG = Config(frames=True)
+CLOCK_MHZ = PRESETS["standard"].clock_for(CONFIG)
 HEIGHT, WIDTH = 720, 1280
 SHAPES, SMALLEST, LARGEST = 256, 20, 200
 LEAST = 4

@@ -51,7 +51,7 @@ def run(args: Namespace, console: Console) -> None:
         tools.programmer()
     preset = args.preset or FPGAS[args.fpga].preset
     model, config = chosen_core(args, preset, console)
-    clock = PRESETS[preset].clock_for(config.method) if args.clock is None else args.clock
+    clock = PRESETS[preset].clock_for(config) if args.clock is None else args.clock
     report = flow.build(flow.Target(args.fpga, config, clock, args.seed), model.bank, args.out)
 
     fpga = FPGAS[args.fpga]

@@ -22,7 +22,7 @@ from gspped.model.method import UNKNOWN
 
 from ..axi import pauses, vectors
 
-CORE_PS, PIXEL_PS = 8888, 13468
+CORE_PS, PIXEL_PS = 10000, 13468
 
 
 class Ports:
