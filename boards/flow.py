@@ -48,10 +48,8 @@ write_json top.json
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
-PLACER = "--placer static"
-WIDE_PLACER = (
-    "--placer heap --placer-heap-beta 0.6 --placer-heap-timingweight 30 --placer-heap-critexp 4"
-)
+# More weight on timing makes the result of the other depend far more on the seed.
+PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.6"
 
 
 @dataclass(frozen=True)

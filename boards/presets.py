@@ -24,7 +24,7 @@ class Preset:
 PRESETS = {
     "small": Preset(pixels=4, lanes=1, clock_mhz=Fraction(100)),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2)),
-    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(425, 4)),
+    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100)),
 }
 
 
