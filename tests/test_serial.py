@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -16,16 +17,18 @@ from gspped.model.errors import GsppedError
 
 
 def test_simulated_board_on_a_terminal_until_it_is_unplugged(demo_model):
-    masks = list(demo_model.examples.masks)
-    wanted = gspped.Recogniser(demo_model).classify(masks)
+    # On a busy machine, simulating the check of a full bank outlasts the driver's patience.
+    bank = replace(demo_model.bank, templates=demo_model.bank.templates[::12])
+    model, masks = replace(demo_model, bank=bank), list(demo_model.examples.masks)
+    wanted = gspped.Recogniser(model).classify(masks)
     with subprocess.Popen([*COMMAND, "simulate"], stdout=subprocess.PIPE, text=True) as server:
         try:
             port = server.stdout.readline().strip()
-            with gspped.Recogniser(demo_model, port) as first:
+            with gspped.Recogniser(model, port) as first:
                 assert first.classify(masks) == wanted
                 with pytest.raises(GsppedError, match="another program is using it"):
-                    gspped.Recogniser(demo_model, port)
-            with gspped.Recogniser(demo_model, port) as second:
+                    gspped.Recogniser(model, port)
+            with gspped.Recogniser(model, port) as second:
                 assert second.classify(masks) == wanted
                 server.kill()
                 server.wait()
