@@ -1,10 +1,12 @@
 """From a bank and a preset to a bitstream that meets timing."""
 
 import hashlib
+import inspect
 import json
 import shutil
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,9 +22,8 @@ from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
-from gspped.model.method import PAPER
 
-from . import memories, tools, ulx3s
+from . import carries, memories, tools, ulx3s
 from .pll import Dividers
 from .presets import FPGAS
 from .top import Top
@@ -30,20 +31,22 @@ from .top import Top
 BITSTREAM, REPORT = "gspped.bit", "report.json"
 SLOWEST_MHZ, FASTEST_MHZ = 50, 180
 """The range in which the UART keeps its rate."""
-READ = "read_rtlil top.il\n"
-# Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop. It does with the paper's features.
-HIDE_ELEMENTS = "rename -hide w:*]\n"
 SYNTHESIS = """\
+read_rtlil top.il
+# Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop.
+rename -hide w:*]
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
 # A register whose signal is to be kept must not be merged with its like either.
 setattr -set keep 1 a:keep w:* %i %a %ci1 t:$dff %i
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
-synth_ecp5 -nowidelut -top top -run :check
-tee -o cells.json stat -json
+synth_ecp5 -nowidelut -top top -run :map_ffram
+# The next step would cut the chains of hdl/packed.py apart at their guard bits.
+techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=36 %i
+synth_ecp5 -nowidelut -top top -run map_ffram:check
 blackbox =A:whitebox
-write_json top.json
+write_json yosys.json
 """
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
@@ -98,8 +101,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         top = Top(config, target.clock_mhz, memories.placeholder(config))
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
-    script = READ + HIDE_ELEMENTS * (config.method is PAPER) + SYNTHESIS
-    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": script}
+    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    sources = files, inspect.getsource(carries)
     placer = WIDE_PLACER if config.wide else PLACER
     options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
 
@@ -109,9 +112,13 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         with _step("Synthesising"):
             # Its standard output is lost once ABC has run, and with it any later error.
             tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
+            netlist = json.loads((folder / "yosys.json").read_text())
+            carries.absorb(netlist["modules"]["top"])
+            (folder / "top.json").write_text(json.dumps(netlist))
+            (folder / "yosys.json").unlink()
 
     def place_and_route(folder: Path) -> None:
-        netlist = _cached("synthesised", files, synthesise)
+        netlist = _cached("synthesised", sources, synthesise)
         check_fit(target.fpga, _synthesised(netlist))
         for name in "top.json", "top.lpf":
             shutil.copy(netlist / name, folder)
@@ -119,7 +126,7 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
             outputs = "--textcfg", "routed.config", "--report", "timing.json"
             tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
 
-    folder = _cached("routed", (files, options), place_and_route)
+    folder = _cached("routed", (sources, options), place_and_route)
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {
@@ -187,9 +194,10 @@ def check_fit(fpga: str, used: dict[str, int]) -> None:
 
 def _synthesised(folder: Path) -> dict[str, int]:
     """A lower bound on the resources, which saves placing a design that cannot fit."""
-    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
-    luts = cells.get("LUT4", 0) + 2 * cells.get("CCU2C", 0) + 6 * cells.get("TRELLIS_DPR16X4", 0)
-    return {"luts": luts, "ebr": cells.get("DP16KD", 0), "dsp": cells.get("MULT18X18D", 0)}
+    top = json.loads((folder / "top.json").read_text())["modules"]["top"]
+    cells = Counter(cell["type"] for cell in top["cells"].values())
+    luts = cells["LUT4"] + 2 * cells["CCU2C"] + 6 * cells["TRELLIS_DPR16X4"]
+    return {"luts": luts, "ebr": cells["DP16KD"], "dsp": cells["MULT18X18D"]}
 
 
 @contextmanager

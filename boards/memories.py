@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
-from gspped.hdl.templates import BLOCK_DEPTH, lane_contents
+from gspped.hdl.templates import BLOCK_DEPTH, memory_contents
 from gspped.model.errors import GsppedError
 
 from . import tools
@@ -15,7 +15,7 @@ from . import tools
 def placeholder(config: Config) -> Contents:
     """Random contents, by which ecpbram finds each column of each memory again."""
     source = random.Random(0)
-    words = sum(map(len, lane_contents(config, ())))
+    words = sum(map(len, memory_contents(config, ())))
     templates = tuple(source.getrandbits(config.method.template.bits) for _ in range(words))
     return Contents(templates, source.randbytes(BLOCK_DEPTH))
 
@@ -51,5 +51,5 @@ def blocks(configuration: Path) -> list[list[int]]:
 
 
 def _tables(config: Config, contents: Contents) -> tuple[list[int], list[int]]:
-    lanes = lane_contents(config, contents.templates)
-    return [word for lane in lanes for word in lane], contents.boot_memory
+    memories = memory_contents(config, contents.templates)
+    return [word for memory in memories for word in memory], contents.boot_memory

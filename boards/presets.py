@@ -25,6 +25,7 @@ PRESETS = {
     "small": Preset(pixels=4, lanes=1, clock_mhz=Fraction(100)),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2)),
     "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100)),
+    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(775, 8)),
 }
 
 

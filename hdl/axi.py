@@ -10,8 +10,18 @@ from gspped.model.method import UNKNOWN
 
 from .config import Config
 from .core import Core
-from .link.bytes import regroup
-from .streams import Counter, Stage, Stream, assign, connect, fire, queue, registered, shape
+from .streams import (
+    Counter,
+    Stage,
+    Stream,
+    assign,
+    connect,
+    fire,
+    queue,
+    registered,
+    regroup,
+    shape,
+)
 
 IN_FLIGHT = 16
 """Shapes between the two ports, at most. The core itself holds fewer."""

@@ -1,23 +1,21 @@
 """The comparator bank: filter, distance, nearest template and its radius (AL-NN, section 5)."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from amaranth import Cat, Const, Mux, Signal, Value
+from amaranth import Cat, Signal
 from amaranth.lib import stream
 from amaranth.lib.wiring import In, Member, Out
 
-from gspped.model.bank import Verdict
-from gspped.model.method import INDEX, MARGIN, UNKNOWN, Method
+from gspped.model.method import INDEX, Method
 
-from . import lane
 from .config import Config
-from .pipeline import Pipeline, first_that_applies
-from .streams import Stage, assign, connect, fire, forward, queue, shape, sink, source
+from .pipeline import Pipeline
+from .search import Sweep, search
+from .streams import Stage, connect, fire, forward, queue, shape, sink, source
 from .templates import Templates, access_ports
 
 RESULTS = 2
-"""Searches that may be under way or waiting at the output."""
+"""Searches that may be under way or waiting at the output, for each of `config.searches`."""
 
 
 def control_ports(method: Method) -> dict[str, Member]:
@@ -25,7 +23,7 @@ def control_ports(method: Method) -> dict[str, Member]:
 
     `settings`, `count`: held steady; the first `count` templates are searched.
     `store`, `fetch`, `fetched`: see `access_ports`.
-    `query`: the descriptor that was searched for last.
+    `query`: the descriptor of the last shape, if that shape had the core to itself.
     """
     return {
         "settings": In(shape(method.settings)),
@@ -38,8 +36,10 @@ def control_ports(method: Method) -> dict[str, Member]:
 class Bank(Stage):
     """`i`: descriptors. `o`: results. See `control_ports` for the rest.
 
-    A search takes `count` / `lanes` cycles, whatever the filter says, and the next follows
-    without a gap. `latency` and `interval` are those of a full bank. `i.ready` waits for `i.valid`.
+    A search takes `count` / `config.memories` cycles, whatever the filter says, and the next
+    follows without a gap. Up to `config.searches` share the templates as they are read: a search
+    joins at the row that the others have reached, and goes once round.
+    `latency` and `interval` are those of a full bank. `i.ready` waits for `i.valid`.
     """
 
     def __init__(self, config: Config, words: Sequence[int] = ()) -> None:
@@ -47,91 +47,47 @@ class Bank(Stage):
         super().__init__(
             i=sink(method.descriptor), o=source(method.result), **control_ports(method)
         )
-        m = self.m
-        lane_bits = config.lanes.bit_length() - 1
-        row = Signal(range(config.capacity // config.lanes), reset_less=True)
-        left = Signal(range(config.capacity + 1), reset_less=True)
-        running, first, last, start = Signal(), Signal(), Signal(), Signal()
+        m, most = self.m, RESULTS * config.searches
+        # A bit for each search.
+        running, first, start = (Signal(config.searches) for _ in range(3))
+        last = Cat(Sweep(m, config, self.count, bit).last for bit in running)
+        free = ~running | last
         wanted, begun = Signal(), Signal()
-        pending = Signal(range(RESULTS + 1))
-        m.d.comb += start.eq(wanted & (~running | last))
+        pending = Signal(range(most + 1))
+        for index in range(config.searches):
+            m.d.comb += start[index].eq(wanted & free[index] & ~free[:index].any())
         m.d.sync += [
             # `begun` keeps a query that has been started, but not yet taken, from starting again.
-            begun.eq(start | begun & ~self.i.ready),
-            wanted.eq(self.i.valid & ~begun & ~start & (pending != RESULTS)),
-            pending.eq(pending + first - fire(self.o)),
+            begun.eq(start.any() | begun & ~self.i.ready),
+            wanted.eq(self.i.valid & ~begun & ~start.any() & (pending != most)),
+            pending.eq(pending + first.any() - fire(self.o)),
             running.eq(start | running & ~last),
             first.eq(start),
         ]
-        with m.If(running & ~last):
-            m.d.sync += [row.eq(row + 1), left.eq(left - config.lanes)]
-            m.d.sync += last.eq(left <= 2 * config.lanes)
-        with m.Else():
-            m.d.sync += [row.eq(0), left.eq(self.count), last.eq(self.count <= config.lanes)]
 
-        pipe = Pipeline(m, running)
         m.submodules.templates = templates = Templates(config, words)
-        m.d.comb += [templates.searching.eq(running), templates.row.eq(row)]
+        sweep = Sweep(m, config, self.count, running.any())
+        m.d.comb += [templates.searching.eq(running.any()), templates.row.eq(sweep.row)]
         forward(m, access_ports(method), self, templates)
-        for _ in range(templates.latency - 1):
-            pipe.stage()
 
-        query = Signal(shape(method.descriptor), reset_less=True)
-        m.d.comb += [self.i.ready.eq(pipe.valid & pipe.keep(first)), self.query.eq(query)]
-        with m.If(self.i.ready):
-            m.d.sync += query.eq(self.i.payload)
-        pipe.stage()
-
-        angle, empty = pipe.mark(query.angle), pipe.mark(query.empty)
-        found = []
-        for index, template in enumerate(templates.words):
-            path = pipe.branch()
-            carried = {name: path.mark(template[name]) for name in lane.CARRIED}
-            present = path.keep(left > index) & ~empty
-            distance = lane.measure(path, method, query, template, self.settings, present)
-            carried = {name: path.keep(value) for name, value in carried.items()}
-            number = Cat(Const(index, lane_bits), path.keep(row))
-            found.append(
-                lane.track(path, method, path.keep(first), distance, template=number, **carried)
-            )
-        nearest = lane.merge(path, method, found)
-
+        queries = [Signal(shape(method.descriptor), reset_less=True) for _ in first]
+        taking = Cat(Pipeline(m, bit).valid_after(templates.latency - 1) for bit in first)
+        m.d.comb += [self.i.ready.eq(taking.any()), self.query.eq(queries[0])]
         results = stream.Signature(shape(method.result)).create()
-        m.d.comb += assign(results.payload, **self._decide(path, method, nearest, angle, empty))
-        m.d.comb += results.valid.eq(path.valid & path.keep(last))
-        connect(m, queue(m, results, RESULTS + 1), self.o)
-        rows = config.capacity // config.lanes
-        self.latency = rows + path.depth + 3
-        self.interval = max(rows, -(-(self.latency + 1) // RESULTS))
-
-    def _decide(
-        self, pipe: Pipeline, method: Method, nearest: Any, angle: Value, empty: Value
-    ) -> dict[str, Value]:
-        none = method.distance.high
-        nearest = pipe.mark(nearest)
-        lead, above = pipe.stage(nearest.rival - nearest.distance, nearest.distance + 1)
-        (needed,) = pipe.sums(
-            pipe.stage([Mux(bit, above, 0) << k for k, bit in enumerate(self.settings.margin)])
-        )
-        nearest = pipe.keep(nearest)
-        reasons = {
-            Verdict.EMPTY: pipe.keep(empty),
-            Verdict.FILTERED: nearest.distance == none,
-            Verdict.TOO_FAR: nearest.distance > nearest.radius,
-            Verdict.UNWANTED: nearest.label == UNKNOWN,
-            Verdict.AMBIGUOUS: (nearest.rival != none) & (pipe.keep(lead) * MARGIN.one < needed),
-        }
-        applies, turn = pipe.stage(list(reasons.values()), nearest.angle - pipe.keep(angle))
-        verdict = first_that_applies(dict(zip(reasons, applies, strict=True)), Verdict.ACCEPTED)
-        nearest, missing = pipe.keep(nearest), applies[1]
-        fields = {
-            "label": Mux(Cat(applies).any(), UNKNOWN, nearest.label),
-            "verdict": verdict,
-            "mirrored": nearest.mirrored & ~missing,
-            "angle": Mux(missing, 0, turn),
-            "template": Mux(missing, 0, nearest.template),
-            "distance": nearest.distance,
-            "radius": Mux(missing, 0, nearest.radius),
-            "rival": nearest.rival,
-        }
-        return dict(zip(fields, pipe.stage(list(fields.values())), strict=True))
+        for index, query in enumerate(queries):
+            with m.If(taking[index]):
+                m.d.sync += query.eq(self.i.payload)
+            pipe = Pipeline(m, running[index] & last[index])
+            pipe.depth = templates.latency
+            result = search(
+                pipe, config, sweep, first[index], templates.words, query, self.settings
+            )
+            # All searches take equally long, so they end in order, and never two at once.
+            with m.If(pipe.valid):
+                m.d.comb += results.valid.eq(1)
+            with m.If(pipe.valid if index else 1):
+                m.d.comb += results.payload.eq(result)
+        connect(m, queue(m, results, most + 1), self.o)
+        rows = config.capacity // config.memories
+        self.latency = rows + pipe.depth + 3
+        self.interval = max(-(-rows // config.searches), -(-(self.latency + 1) // most))

@@ -8,6 +8,11 @@ from gspped.model.examples import Model
 from gspped.model.formats import SIDE
 from gspped.model.method import INDEX, ROBUST, Method
 
+MOST_PIXELS = 32
+"""Of one descriptor: its resampler keeps masks in block memories, which take no wider a word."""
+MOST_MEMORIES = 8
+"""Each takes ten block memories or more, however few templates it holds."""
+
 
 @dataclass(frozen=True)
 class Config:
@@ -48,6 +53,21 @@ class Config:
     def wide(self) -> bool:
         """Whether the core spreads over much of a large FPGA."""
         return self.pixels >= 32 or self.lanes >= 8
+
+    @property
+    def ways(self) -> int:
+        """Descriptors that take the shapes in turn."""
+        return -(-self.pixels // MOST_PIXELS)
+
+    @property
+    def memories(self) -> int:
+        """Templates read a clock."""
+        return min(self.lanes, MOST_MEMORIES)
+
+    @property
+    def searches(self) -> int:
+        """Shapes that are compared with each template as it is read."""
+        return self.lanes // self.memories
 
     @property
     def row_words(self) -> int:

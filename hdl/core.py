@@ -6,6 +6,7 @@ from .bank import Bank, control_ports
 from .config import Config
 from .descriptor import Descriptor
 from .streams import Stage, connect, forward, sink, source
+from .ways import Ways
 
 
 class Core(Stage):
@@ -20,7 +21,7 @@ class Core(Stage):
         controls = control_ports(config.method)
         super().__init__(i=sink(config.pixels), o=source(config.method.result), **controls)
         m = self.m
-        m.submodules.descriptor = descriptor = Descriptor(config)
+        m.submodules.descriptor = descriptor = (Ways if config.ways > 1 else Descriptor)(config)
         m.submodules.bank = bank = Bank(config, words)
         connect(m, self.i, descriptor.i)
         connect(m, descriptor.o, bank.i)

@@ -1,26 +1,14 @@
-"""One lane of the comparator bank: filter, distance and nearest template, one template a cycle."""
+"""One lane of the comparator bank: filter and distance, of one template a cycle."""
 
 from typing import Any
 
-from amaranth import Cat, Mux, Signal, Value
-from amaranth.lib import data
+from amaranth import Cat, Mux, Value
 
-from gspped.model.method import INDEX, Method
+from gspped.model.method import Method
 
-from .pipeline import Pipeline, lookup, magnitude, narrow, ones
-from .streams import assign, shape
-
-CARRIED = "radius", "label", "angle", "mirrored"
-"""The fields of a template that are needed only if it wins."""
-
-
-def nearest_layout(method: Method) -> data.StructLayout:
-    """The best template so far, and the distance of the best one with another label."""
-    distance = shape(method.distance)
-    carried = {name: shape(method.template.fields[name]) for name in CARRIED}
-    return data.StructLayout(
-        {"template": shape(INDEX), "distance": distance, "rival": distance, **carried}
-    )
+from . import packed
+from .pipeline import Pipeline, lookup, narrow, ones
+from .streams import shape
 
 
 def measure(
@@ -29,16 +17,13 @@ def measure(
     """The distance, or `method.distance.high` if the template is absent or fails the filter."""
     present = pipe.mark(present)
     differences, gaps = pipe.stage(
-        [
-            [a - b for a, b in zip(template[name], query[name], strict=True)]
-            for name in ("elements", "features")
-        ]
-    )
-    terms, gaps = pipe.stage(
-        [magnitude(value) for value in differences], [abs(gap) for gap in gaps]
+        packed.subtract(template.elements, query.elements),
+        [a - b for a, b in zip(template.features, query.features, strict=True)],
     )
 
     screen = pipe.branch()
+    gaps = screen.stage([abs(gap) for gap in gaps])
+    features = screen.branch().sums(gaps)
     missed = screen.stage(
         Cat(gap > limit for gap, limit in zip(gaps, settings.thresholds, strict=True))
     )
@@ -48,62 +33,30 @@ def measure(
     passed = screen.stage((misses <= settings.misses) & screen.keep(present))
 
     if method.euclidean:
-        squares = [value**2 for value in range(method.element.high + 1)]
-        (total,) = pipe.sums(pipe.stage([lookup(squares, term) for term in terms]))
+        total = _squared_euclidean(pipe, differences)
     else:
-        (total,) = pipe.sums(terms)
-        (total,) = pipe.sums([total, *(pipe.keep(gap) for gap in gaps)])
+        total = _city_block(pipe, differences, *features)
     total = narrow(total, shape(method.distance))
     return pipe.stage(Mux(pipe.keep(passed), total, method.distance.high))
 
 
-def track(pipe: Pipeline, method: Method, first: Value, distance: Value, **fields: Value) -> Any:
-    """The nearest of the templates since `first`. An earlier one wins a tie."""
-    m = pipe.m
-    least, rival, label = (
-        Signal.like(value, reset_less=True) for value in (distance, distance, fields["label"])
-    )
-    nearer = first | (distance < least)
-    with m.If(first):
-        m.d.sync += rival.eq(method.distance.high)
-    with m.Elif((fields["label"] != label) & (distance < rival)):
-        m.d.sync += rival.eq(Mux(distance < least, least, distance))
-    with m.If(nearer):
-        m.d.sync += [least.eq(distance), label.eq(fields["label"])]
-
-    # The rest follows a cycle later, which keeps its registers off the path of the comparison.
-    best = Signal(nearest_layout(method), reset_less=True)
-    others = [name for name in fields if name != "label"]
-    nearer, values = pipe.stage(nearer, [fields[name] for name in others])
-    m.d.sync += assign(best, distance=least, rival=rival, label=label)
-    with m.If(nearer):
-        m.d.sync += assign(best, **dict(zip(others, values, strict=True)))
-    pipe.stage()
-    return best
+def _squared_euclidean(pipe: Pipeline, differences: list[Value]) -> Value:
+    zero = 1 << len(differences[0]) - 1
+    sizes = [abs(code - zero) % zero for code in range(2 * zero)]
+    squares = [size**2 for size in range(zero)]
+    terms = pipe.stage([lookup(sizes, difference) for difference in differences])
+    return packed.total(pipe, pipe.stage([lookup(squares, term) for term in terms]))
 
 
-def merge(pipe: Pipeline, method: Method, found: list[Any]) -> Any:
-    """The nearest of all lanes. The lower index wins a tie."""
-    while len(found) > 1:
-        pairs = list(zip(found[::2], found[1::2], strict=True))
-        swaps, differ, pairs = pipe.stage(
-            [Cat(b.template, b.distance) < Cat(a.template, a.distance) for a, b in pairs],
-            [a.label != b.label for a, b in pairs],
-            pairs,
-        )
-        layout = nearest_layout(method)
-        winners, threats = pipe.stage(
-            [layout(Mux(swap, b, a)) for swap, (a, b) in zip(swaps, pairs, strict=True)],
-            [
-                Mux(other, Mux(swap, a.distance, b.distance), Mux(swap, a.rival, b.rival))
-                for swap, other, (a, b) in zip(swaps, differ, pairs, strict=True)
-            ],
-        )
-        found = []
-        for winner, threat in zip(winners, threats, strict=True):
-            joined = Signal(layout)
-            pipe.m.d.comb += joined.eq(winner)
-            pipe.m.d.comb += joined.rival.eq(Mux(threat < winner.rival, threat, winner.rival))
-            found.append(joined)
-        found = pipe.stage(found)
-    return found[0]
+def _city_block(pipe: Pipeline, differences: list[Value], features: Value) -> Value:
+    """Adds up 2**w - |a - b| over the elements, inverts the sum, and adds the `features`' part.
+
+    Where a < b, that is the difference as it stands. Elsewhere it is the inverse of the
+    difference's low bits, plus one, which goes into the tree as a carry. The inversion costs
+    nothing this way round: see `boards/carries.py`.
+    """
+    spare, *carries = (difference[-1] for difference in differences)
+    spare = pipe.mark(spare)
+    terms = [value[:-1] ^ value[-1].replicate(len(value) - 1) for value in differences]
+    nearness = packed.total(pipe, terms, carries)
+    return packed.total(pipe, [~nearness, pipe.keep(features)], [~pipe.keep(spare)])

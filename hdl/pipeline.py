@@ -23,12 +23,6 @@ def lookup(table: Iterable[int], index: Value) -> Value:
     return value.as_signed() if result.signed else value
 
 
-def magnitude(difference: Value) -> Value:
-    """The absolute value of a narrow difference of unsigned numbers."""
-    half = 1 << len(difference) - 1
-    return lookup((min(code, 2 * half - code) % half for code in range(2 * half)), difference)
-
-
 def ones(bits: Value) -> Value:
     """The number of set bits among a few."""
     return lookup((code.bit_count() for code in range(1 << len(bits))), bits)

@@ -4,6 +4,7 @@ import numpy as np
 from amaranth import Array as Choice
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory
+from amaranth.utils import exact_log2
 
 from gspped.model.edges import DIRECTIONS
 from gspped.model.formats import Array, Format
@@ -11,50 +12,41 @@ from gspped.model.method import Method
 from gspped.model.projections import BINS, CELL, CELLS, ELEMENTS
 from gspped.model.threshold import STRENGTH
 
+from .cells import WHOLE, pieces
 from .config import Config
 from .edges import edge_word
-from .pipeline import Pipeline, lookup, narrow
+from .pipeline import Pipeline, lookup
 from .streams import Counter, Stage, fire, shape, sink, source
 
 PAGES = 2
-_STRIP = Format(0, CELL * STRENGTH.high)
 
 
 def sum_format(method: Method) -> Format:
-    return Format(0, int(method.weights.sum(axis=(1, 2)).max()) * CELL * _STRIP.high)
+    return Format(0, int(method.weights.sum(axis=(1, 2)).max()) * WHOLE.high)
 
 
 class Projections(Stage):
     """`i`: edge words of STRENGTH, one a cycle. `o`: the ELEMENTS sums of a shape, one a cycle.
 
-    A word is cut into strips one cell wide. A strip feeds one even and one odd bin in each
-    direction, so it has eight small memories of running sums to itself, and the strips' shares
-    are added on the way out. Each memory has two pages: one fills while the other is read.
+    A few `pieces` come in each cycle. A piece feeds one even and one odd bin in each direction, so
+    it has eight small memories of running sums to itself, and the pieces' shares are added on the
+    way out. Each memory has two pages: one fills while the other is read.
     `i.ready` comes from a register, and falls only between shapes.
     """
 
     def __init__(self, config: Config) -> None:
         total = sum_format(config.method)
         super().__init__(i=sink(edge_word(config, STRENGTH)), o=source(total))
-        m, strips = self.m, config.pixels // CELL
+        m = self.m
         word = Counter(m, config.words, fire(self.i))
-        page = Counter(m, PAGES, fire(self.i) & word.last)
-        split = config.row_words.bit_length() - 1
-
-        pipe = Pipeline(m, fire(self.i))
-        pairs, place = pipe.stage(
-            [
-                [
-                    self.i.payload[pixel][direction] + self.i.payload[pixel + 1][direction]
-                    for pixel in range(strip * CELL, (strip + 1) * CELL, 2)
-                ]
-                for direction in range(DIRECTIONS)
-                for strip in range(strips)
-            ],
-            Cat(word.value[:split], word.value[split + CELL.bit_length() - 1 :]),
-        )
-        top = pipe.keep(word.value[split:][: CELL.bit_length() - 1] == 0)
-        write_page = pipe.keep(page.value)
+        incoming = pieces(m, config, fire(self.i), self.i.payload)
+        count = len(incoming.sums[0])
+        step = Counter(m, config.words, incoming.valid)
+        page = Counter(m, PAGES, incoming.valid & step.last)
+        column_bits, row_bits = exact_log2(CELLS // count), exact_log2(CELL // incoming.rows)
+        place = Cat(step.value[:column_bits], step.value[column_bits + row_bits :])
+        top = ~step.value[column_bits:][:row_bits].any()
+        pipe = Pipeline(m, incoming.valid)
 
         advance, reading = Signal(), Signal()
         element = Counter(m, ELEMENTS, advance & reading)
@@ -64,19 +56,17 @@ class Projections(Stage):
         out = Pipeline(m, reading, advance)
         address = out.stage(Cat(pair, read_page.value))
 
-        shares: list[list[Value]] = [[] for _ in range(strips)]
-        for index, halves in enumerate(pairs):
-            way, strip = divmod(index, strips)
-            for odd in range(2):
-                weights = config.method.weights[way, :, strip::strips, odd::2]
-                if not weights.any():
-                    shares[strip].append(Const(0))
-                    continue
-                path = pipe.branch()
-                sums = _accumulate(m, path, weights, halves, place, top, write_page)
-                read = sums.read_port(domain="comb")
-                m.d.comb += read.addr.eq(address)
-                shares[strip].append(read.data)
+        shares: list[list[Value]] = [[] for _ in range(count)]
+        for way, cell, odd in np.ndindex(DIRECTIONS, count, 2):
+            weights = config.method.weights[way, :, cell::count, odd::2]
+            if not weights.any():
+                shares[cell].append(Const(0))
+                continue
+            path = pipe.branch()
+            sums = _accumulate(m, path, weights, incoming.sums[way][cell], place, top, page.value)
+            read = sums.read_port(domain="comb")
+            m.d.comb += read.addr.eq(address)
+            shares[cell].append(read.data)
         shares = out.stage(shares)
         choice = out.keep(Cat(parity, direction))
         (found,) = out.sums(out.stage([Choice(options)[choice] for options in shares]))
@@ -88,9 +78,9 @@ class Projections(Stage):
         m.d.comb += [self.i.ready.eq(~taken[-1]), reading.eq(complete != 0)]
         m.d.sync += [
             taken.eq(taken + (fire(self.i) & word.last) - (fire(self.o) & out.keep(element.last))),
-            complete.eq(complete + (path.valid & path.keep(word.last)) - done),
+            complete.eq(complete + (path.valid & path.keep(step.last)) - done),
         ]
-        self.latency = path.depth + ELEMENTS + out.depth
+        self.latency = incoming.latency + path.depth + ELEMENTS + out.depth
         self.interval = max(config.words, (config.words + self.latency + 1) // PAGES)
 
 
@@ -98,29 +88,29 @@ def _accumulate(
     m: Module,
     pipe: Pipeline,
     weights: Array,
-    halves: list[Value],
+    piece: Value,
     place: Value,
     top: Value,
     page: Value,
 ) -> memory.Memory:
-    """Running sums for `weights`, given as [cell row, word of the row, bin].
+    """Running sums for `weights`, given as [cell row, step along the row, bin].
 
-    The first strip that a bin meets overwrites it, so nothing has to be cleared.
+    The first piece that a bin meets overwrites it, so nothing has to be cleared.
     """
     table = weights.reshape(-1, BINS // 2)
     assert len(table) <= CELLS**2 and (np.count_nonzero(table, axis=1) <= 1).all()
     bins, weight = table.argmax(axis=1), table.max(axis=1)
     opens = (table.cumsum(axis=0) == table)[np.arange(len(table)), bins]
-    total = Format(0, int(table.sum(axis=0).max()) * CELL * _STRIP.high)
+    total = Format(0, int(table.sum(axis=0).max()) * WHOLE.high)
 
-    strip, factor, address, opening, top = pipe.stage(
-        narrow(halves[0] + halves[1], shape(_STRIP)),
+    piece, factor, address, opening, top = pipe.stage(
+        piece,
         lookup(weight, place),
         Cat(lookup(bins, place) | Const(0, range(BINS // 2)), page),
         lookup(opens, place),
         top,
     )
-    terms = [Mux(bit, strip, 0).shift_left(shift) for shift, bit in enumerate(factor)]
+    terms = [Mux(bit, piece, 0).shift_left(shift) for shift, bit in enumerate(factor)]
     addend, address, fresh, used = pipe.stage(
         # No weight has more than one of its upper bits set.
         _any_of(terms[:1]) + _any_of(terms[1:]),

@@ -95,6 +95,30 @@ def registered(m: Module, producer: Stream) -> Stream:
     return output
 
 
+def regroup(m: Module, producer: Stream, width: int) -> Stream:
+    """The same bits in words of another width, the lowest first."""
+    output = stream.Signature(width).create()
+    size = len(producer.payload)
+    if width <= size:
+        part = Counter(m, size // width, fire(output))
+        m.d.comb += [
+            output.payload.eq(producer.payload.word_select(part.value, width)),
+            output.valid.eq(producer.valid),
+            producer.ready.eq(output.ready & part.last),
+        ]
+    else:
+        part = Counter(m, width // size, fire(producer))
+        earlier = Signal(width - size, reset_less=True)
+        with m.If(fire(producer)):
+            m.d.sync += earlier.eq(output.payload[size:])
+        m.d.comb += [
+            output.payload.eq(Cat(earlier, producer.payload)),
+            output.valid.eq(producer.valid & part.last),
+            producer.ready.eq(output.ready | ~part.last),
+        ]
+    return output
+
+
 class Stage(wiring.Component):
     """A component that builds its logic at once, so that a parent can add up its timing."""
 

@@ -1,4 +1,4 @@
-"""The template memory: one wide word a cycle for each lane, and narrow ways in and out."""
+"""The template memories: a wide word a cycle from each, and narrow ways in and out."""
 
 from collections.abc import Sequence
 
@@ -25,15 +25,15 @@ def access_ports(method: Method) -> dict[str, Member]:
     return {"store": sink(entry), "fetch": sink(INDEX), "fetched": source(method.template)}
 
 
-def lane_contents(config: Config, words: Sequence[int]) -> list[list[int]]:
-    """The whole memory of each lane. Template k is in lane k % lanes."""
-    depth = -(-config.capacity // config.lanes // BLOCK_DEPTH) * BLOCK_DEPTH
-    padded = [*words, *[0] * (depth * config.lanes - len(words))]
-    return [padded[index :: config.lanes] for index in range(config.lanes)]
+def memory_contents(config: Config, words: Sequence[int]) -> list[list[int]]:
+    """The whole of each memory. Template k is in memory k % `config.memories`."""
+    depth = -(-config.capacity // config.memories // BLOCK_DEPTH) * BLOCK_DEPTH
+    padded = [*words, *[0] * (depth * config.memories - len(words))]
+    return [padded[index :: config.memories] for index in range(config.memories)]
 
 
 class Templates(Stage):
-    """While `searching`, `words` has each lane's template of `row`, `latency` cycles later.
+    """While `searching`, `words` has each memory's template of `row`, `latency` cycles later.
     The `access_ports` work only in between, and take some tens of cycles.
 
     Whole words to and from every lane would be thousands of long wires, and more than the router
@@ -44,12 +44,12 @@ class Templates(Stage):
         method = config.method
         super().__init__(
             searching=In(1),
-            row=In(range(max(2, config.capacity // config.lanes))),
-            words=Out(data.ArrayLayout(shape(method.template), config.lanes)),
+            row=In(range(max(2, config.capacity // config.memories))),
+            words=Out(data.ArrayLayout(shape(method.template), config.memories)),
             **access_ports(method),
         )
         m = self.m
-        lane_bits = config.lanes.bit_length() - 1
+        lane_bits = config.memories.bit_length() - 1
         blocks = -(-method.template.bits // BLOCK_WIDTH)
 
         entry, block = self.store.payload, Signal(blocks)  # one-hot
@@ -59,13 +59,15 @@ class Templates(Stage):
         for index, chosen in enumerate(block):
             bus |= Mux(chosen, entry.template.as_value().word_select(index, BLOCK_WIDTH), 0)
         writing = Pipeline(m, self.store.valid)
-        enables = [Mux(entry.index[:lane_bits] == lane, block, 0) for lane in range(config.lanes)]
+        enables = [
+            Mux(entry.index[:lane_bits] == lane, block, 0) for lane in range(config.memories)
+        ]
         bus, place, enables = writing.stage(writing.stage(bus, entry.index[lane_bits:], enables))
 
         pipe = Pipeline(m, self.searching)
         address = pipe.stage(Mux(self.searching, self.row, self.fetch.payload[lane_bits:]))
         reads = []
-        for lane, contents in enumerate(lane_contents(config, words)):
+        for lane, contents in enumerate(memory_contents(config, words)):
             ram = memory.Memory(shape=blocks * BLOCK_WIDTH, depth=len(contents), init=contents)
             m.submodules[f"lane{lane}"] = ram
             write, read = ram.write_port(granularity=BLOCK_WIDTH), ram.read_port()
@@ -78,7 +80,7 @@ class Templates(Stage):
             reads.append(read.data[: method.template.bits])
         pipe.stage()
         reads = pipe.stage(reads)
-        if config.capacity > max(NEAR_CAPACITY, config.lanes * BLOCK_DEPTH):
+        if config.capacity > max(NEAR_CAPACITY, config.memories * BLOCK_DEPTH):
             reads = pipe.stage(reads)
         m.d.comb += self.words.eq(Cat(reads))
         self.latency = pipe.depth

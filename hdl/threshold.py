@@ -10,8 +10,6 @@ from .edges import edge_word
 from .pipeline import Pipeline, lookup
 from .streams import Stage, sink, source
 
-_LEVELS = range(1, RESPONSE.high + 1)
-
 
 class Threshold(Stage):
     """`i`: edge words of RESPONSE. `o`: edge words of STRENGTH. One word a cycle."""
@@ -21,11 +19,18 @@ class Threshold(Stage):
         pipe = Pipeline.between(self.m, self.i, self.o)
         responses = [list(pixel) for pixel in self.i.payload]
         strongest, responses = pipe.stage([_largest(pixel) for pixel in responses], responses)
+        tests, strongest = pipe.stage(
+            [
+                [_compare(response, top) for response in pixel]
+                for pixel, top in zip(responses, strongest, strict=True)
+            ],
+            strongest,
+        )
         strengths = pipe.stage(
             [
-                _soften(response, top)
-                for pixel, top in zip(responses, strongest, strict=True)
-                for response in pixel
+                Mux(close, Mux(equal, top.shift_left(1), top), 0)
+                for pixel, top in zip(tests, strongest, strict=True)
+                for close, equal in pixel
             ]
         )
         self.m.d.comb += [self.o.payload.eq(Cat(strengths)), self.o.valid.eq(pipe.valid)]
@@ -33,17 +38,23 @@ class Threshold(Stage):
 
 
 def _largest(responses: list[Value]) -> Value:
-    """The largest is the number of levels that any response reaches."""
-    codes = range(1 << RESPONSE.bits)
-    reached = Cat(
-        Cat(lookup((code >= level for code in codes), response) for response in responses).any()
-        for level in _LEVELS
+    """Bit by bit from the top. No response is above 5, so none has both of its upper bits set."""
+    ones, twos, fours = (
+        Cat(response[bit] for response in responses) for bit in range(RESPONSE.bits)
     )
-    return lookup((code.bit_length() for code in range(1 << len(reached))), reached)
+    odd = Mux(fours.any(), ones & fours, Mux(twos.any(), ones & twos, ones))
+    return Cat(odd.any(), twos.any() & ~fours.any(), fours.any())
 
 
-def _soften(response: Value, strongest: Value) -> Value:
-    codes = range(1 << RESPONSE.bits)
-    close = lookup((top - own <= 1 for top in codes for own in codes), Cat(response, strongest))
-    # Of two numbers that differ by at most one, the lowest bits tell whether they are equal.
-    return Mux(close, Mux(response[0] == strongest[0], strongest.shift_left(1), strongest), 0)
+def _compare(response: Value, strongest: Value) -> tuple[Value, Value]:
+    """Whether a response is within 1 of the strongest, and if so, whether it equals it."""
+    # With the lowest bits apart, the upper ones must be equal, or borrow exactly one.
+    borrow = response[0] & ~strongest[0]
+    same, next_ = (
+        lookup(
+            (top - own == gap for top in range(4) for own in range(4)),
+            Cat(response[1:], strongest[1:]),
+        )
+        for gap in range(2)
+    )
+    return same | borrow & next_, response[0] == strongest[0]

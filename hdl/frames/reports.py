@@ -8,8 +8,19 @@ from gspped.model.frames.formats import LIMITS, PLACE, Limits, object_record
 from gspped.model.method import UNKNOWN
 
 from ..config import Config
-from ..link.bytes import regroup
-from ..streams import Counter, Stage, connect, fire, forward, queue, registered, shape, sink, source
+from ..streams import (
+    Counter,
+    Stage,
+    connect,
+    fire,
+    forward,
+    queue,
+    registered,
+    regroup,
+    shape,
+    sink,
+    source,
+)
 from .finder import Finder
 from .runs import video_ports
 

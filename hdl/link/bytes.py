@@ -1,13 +1,13 @@
-"""Streams of bytes, and the ways between them and wider words."""
+"""Streams of bytes."""
 
 from typing import Any
 
 from amaranth import Array as Choice
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Module, Signal, Value
 from amaranth.lib import crc, data, stream
 
 from ..pipeline import Pipeline
-from ..streams import Counter, Stream, assign, fire
+from ..streams import Stream, assign
 
 MESSAGE = data.StructLayout({"data": 8, "last": 1})
 CRC = crc.catalog.CRC32_ISO_HDLC(data_width=8)
@@ -33,28 +33,4 @@ def serialise(m: Module, record: Any, start: Value) -> Stream:
     byte = pipe.stage(Choice(groups)[group])
     m.d.comb += assign(output.payload, data=byte, last=pipe.keep(last))
     m.d.comb += output.valid.eq(pipe.valid)
-    return output
-
-
-def regroup(m: Module, producer: Stream, width: int) -> Stream:
-    """The same bits in words of another width, the lowest first."""
-    output = stream.Signature(width).create()
-    size = len(producer.payload)
-    if width <= size:
-        part = Counter(m, size // width, fire(output))
-        m.d.comb += [
-            output.payload.eq(producer.payload.word_select(part.value, width)),
-            output.valid.eq(producer.valid),
-            producer.ready.eq(output.ready & part.last),
-        ]
-    else:
-        part = Counter(m, width // size, fire(producer))
-        earlier = Signal(width - size, reset_less=True)
-        with m.If(fire(producer)):
-            m.d.sync += earlier.eq(output.payload[size:])
-        m.d.comb += [
-            output.payload.eq(Cat(earlier, producer.payload)),
-            output.valid.eq(producer.valid & part.last),
-            producer.ready.eq(output.ready | ~part.last),
-        ]
     return output

@@ -13,8 +13,8 @@ from gspped.model.protocol import REPLY, REQUEST, WORD, Command, Status
 from ..bank import control_ports
 from ..config import Config
 from ..pipeline import first_that_applies
-from ..streams import Stage, assign, connect, fire, registered, shape, sink, source
-from .bytes import CRC, MESSAGE, regroup, serialise
+from ..streams import Stage, assign, connect, fire, registered, regroup, shape, sink, source
+from .bytes import CRC, MESSAGE, serialise
 from .masks import MaskDecoder
 
 TICKET = data.StructLayout({"reply": shape(REPLY), "masked": 1})
