@@ -78,7 +78,7 @@ class Bank(Stage):
             with m.If(taking[index]):
                 m.d.sync += query.eq(self.i.payload)
             pipe = Pipeline(m, running[index] & last[index])
-            pipe.depth = templates.latency
+            pipe.reach(templates.latency)
             result = search(
                 pipe, config, sweep, first[index], templates.words, query, self.settings
             )

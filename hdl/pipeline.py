@@ -76,6 +76,10 @@ class Pipeline:
 
         return register(values[0] if len(values) == 1 else values)
 
+    def reach(self, depth: int) -> None:
+        """Go on at a later stage, whose registers are those of a branch or another component."""
+        self.depth = max(self.depth, depth)
+
     def mark(self, value: Value) -> Value:
         """Note that a value belongs to this stage. Any other counts as an input of the first."""
         self._depths[id(value)] = value, self.depth
@@ -184,7 +188,7 @@ class Job(Pipeline):
 
     def wait(self) -> None:
         """Go on when every serial operation has ended."""
-        self.depth = max(self.depth, self._busy_until)
+        self.reach(self._busy_until)
 
     def finish(self, o: Stream, view: Any = None, **fields: Any) -> None:
         """Offer the output. The job's latency is then `depth`, and its interval one more."""

@@ -65,7 +65,7 @@ def search(
         number = Cat(Const(index, range(config.memories)), path.keep(sweep.row))
         found.append(Signal(layout))
         m.d.comb += assign(found[-1], template=number, distance=distance, **carried)
-    pipe.depth = path.depth
+    pipe.reach(path.depth)
     best, rival = nearest(pipe, method, pipe.keep(first), found)
     result = Signal(shape(method.result))
     m.d.comb += assign(result, **_decide(pipe, method, settings.margin, best, rival, angle, empty))

@@ -48,13 +48,9 @@ def _largest(responses: list[Value]) -> Value:
 
 def _compare(response: Value, strongest: Value) -> tuple[Value, Value]:
     """Whether a response is within 1 of the strongest, and if so, whether it equals it."""
-    # With the lowest bits apart, the upper ones must be equal, or borrow exactly one.
-    borrow = response[0] & ~strongest[0]
-    same, next_ = (
-        lookup(
-            (top - own == gap for top in range(4) for own in range(4)),
-            Cat(response[1:], strongest[1:]),
-        )
-        for gap in range(2)
+    upper = Cat(response[1:], strongest[1:])
+    codes = range(1 << RESPONSE.bits - 1)
+    same, one_apart = (
+        lookup((top - own == gap for top in codes for own in codes), upper) for gap in range(2)
     )
-    return same | borrow & next_, response[0] == strongest[0]
+    return same | one_apart & response[0] & ~strongest[0], response[0] == strongest[0]

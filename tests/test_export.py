@@ -19,7 +19,11 @@ HOSTILE = '*/ $finish; "\n`include'
 
 @pytest.mark.parametrize(
     "options, module, bench",
-    [([], "gspped_core", "axi"), (["--frames"], "gspped_video", "frames.axi")],
+    [
+        ([], "gspped_core", "axi"),
+        (["--preset", "fastest"], "gspped_core", "axi"),
+        (["--frames"], "gspped_video", "frames.axi"),
+    ],
 )
 def test_exported_module(demo_model, tmp_path, options, module, bench):
     examples = replace(demo_model.examples, names=(HOSTILE, *demo_model.examples.names[1:]))

@@ -5,10 +5,11 @@ from operator import or_
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import memory, stream
+from amaranth.lib import memory
 
 from ..pipeline import Pipeline, delayed
-from ..streams import Stream, registered
+from ..ring import read_until
+from ..streams import Stream
 from ..verilog import UNINITIALISED
 
 SLICES = {9: 2048, 4: 4096}
@@ -28,18 +29,10 @@ def block(m: Module, shape: Any, depth: int, *, zeroed: bool = False) -> tuple[A
 def backlog(m: Module, producer: Stream, depth: int) -> Stream:
     """The same items from behind a FIFO that is always ready, and must never hold `depth`."""
     write, read = block(m, producer.payload.shape(), depth)
-    head, tail = write.addr, read.addr
     m.d.comb += [producer.ready.eq(1), write.data.eq(producer.payload), write.en.eq(producer.valid)]
     with m.If(producer.valid):
-        m.d.sync += head.eq(head + 1)
-    items = stream.Signature(producer.payload.shape()).create()
-    pipe = Pipeline(m, tail != head, items.ready)
-    with m.If(items.ready & pipe.valid):
-        m.d.sync += tail.eq(tail + 1)
-    m.d.comb += read.en.eq(items.ready)
-    pipe.stage()
-    m.d.comb += [items.payload.eq(pipe.stage(read.data)), items.valid.eq(pipe.valid)]
-    return registered(m, items)
+        m.d.sync += write.addr.eq(write.addr + 1)
+    return read_until(m, read, write.addr)
 
 
 def deep(pipe: Pipeline, address: Value, *, write: Value, at: Value, word: Value) -> Value:

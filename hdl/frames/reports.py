@@ -4,7 +4,7 @@ from amaranth import Cat, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
 from gspped.model.bank import Verdict
-from gspped.model.frames.formats import LIMITS, PLACE, Limits, object_record
+from gspped.model.frames.formats import PLACE, object_record
 from gspped.model.method import UNKNOWN
 
 from ..config import Config
@@ -36,7 +36,7 @@ class Reports(Stage):
     may have it until `hold` falls.
     """
 
-    def __init__(self, config: Config, limits: Limits = LIMITS) -> None:
+    def __init__(self, config: Config) -> None:
         method = config.method
         super().__init__(
             **video_ports(),
@@ -47,7 +47,7 @@ class Reports(Stage):
             held=Out(1),
         )
         m = self.m
-        m.submodules.finder = finder = Finder(limits)
+        m.submodules.finder = finder = Finder()
         self.blanking = finder.blanking
         forward(m, video_ports(), self, finder)
 

@@ -7,6 +7,7 @@ from amaranth.lib.wiring import Out
 from gspped.model.protocol import BUFFER_BYTES, CRC_BYTES, REQUEST
 
 from ..pipeline import Pipeline
+from ..ring import read_until
 from ..streams import Stage, assign, connect, fire, registered, sink, source
 from .bytes import CRC, MESSAGE
 
@@ -48,7 +49,7 @@ class Receiver(Stage):
 
         m.submodules.ring = ring = memory.Memory(shape=MESSAGE, depth=BUFFER_BYTES, init=[])
         write, read = ring.write_port(), ring.read_port()
-        head, committed, tail = (Signal(range(BUFFER_BYTES)) for _ in range(3))
+        head, committed, tail = Signal(range(BUFFER_BYTES)), Signal(range(BUFFER_BYTES)), read.addr
         # The newest bytes may turn out to be the CRC, and the one before them the last.
         recent = Signal(8 * (CRC_BYTES + 1), reset_less=True)
         length = Signal(REQUEST.size + CRC_BYTES)  # in unary
@@ -69,14 +70,7 @@ class Receiver(Stage):
             with m.Elif(length[CRC_BYTES]):
                 m.d.sync += head.eq(head + 1)
 
-        messages, advance = stream.Signature(MESSAGE).create(), Signal()
-        out = Pipeline(m, tail != committed, advance)
-        m.d.comb += [advance.eq(messages.ready), read.addr.eq(tail), read.en.eq(advance)]
-        with m.If(advance & out.valid):
-            m.d.sync += tail.eq(tail + 1)
-        out.stage()
-        m.d.comb += [messages.payload.eq(out.stage(read.data)), messages.valid.eq(out.valid)]
-        connect(m, registered(m, messages), self.o)
+        connect(m, read_until(m, read, committed), self.o)
 
 
 class Transmitter(Stage):

@@ -1,5 +1,6 @@
 """The exported Verilog under cocotbext-axi, with the exported vectors in the working folder."""
 
+import json
 import logging
 import random
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any
 import cocotb
 import numpy as np
 from cocotb.clock import Clock
+from cocotb.simtime import convert
 from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
@@ -17,8 +19,10 @@ from gspped.hdl.axi import model_packet
 from gspped.model import mask, store
 from gspped.model.bank import Verdict
 from gspped.model.descriptor import describe
-from gspped.model.formats import Array
+from gspped.model.formats import SIDE, Array
 from gspped.model.method import UNKNOWN
+
+PERIOD_NS = 10
 
 
 def vectors(name: str) -> bytes:
@@ -37,7 +41,7 @@ class Ports:
     def __post_init__(self) -> None:
         dut = self.dut
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.WARNING)
-        Clock(dut.aclk, 10, "ns", impl="gpi").start()
+        Clock(dut.aclk, PERIOD_NS, "ns", impl="gpi").start()
         self.masks, self.model, self.results = (
             kind(
                 AxiStreamBus.from_prefix(dut, name), dut.aclk, dut.aresetn, reset_active_level=False
@@ -79,6 +83,17 @@ async def built_in_model_gives_the_vectors(dut: Any) -> None:
     assert ports.bank.method.result.pack(results).tobytes() == vectors("results.hex")
     assert (results["label"] != UNKNOWN).any() and not any(faults)
     assert vectors("model.hex") == model_packet(ports.bank)
+
+
+@cocotb.test
+async def ports_keep_up_with_the_core(dut: Any) -> None:
+    ports = Ports(dut)
+    await ports.reset()
+    for packet in ports.packed:
+        await ports.masks.send(bytes(packet))
+    ends = [(await with_timeout(ports.results.recv(), 1, "ms")).sim_time_end for _ in ports.packed]
+    words = SIDE * SIDE // json.loads(Path("core.json").read_text())["pixels"]
+    assert ends[-1] - ends[0] == (len(ends) - 1) * words * convert(PERIOD_NS, "ns", to="step")
 
 
 @cocotb.test

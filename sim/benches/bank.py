@@ -1,6 +1,7 @@
 """Descriptors in, results out, for banks that sit on each edge of the decision."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +27,11 @@ def traffic(trace: Trace) -> Traffics:
         verdicts |= set(results["verdict"].tolist())
         yield loaded(trace, bank, method.descriptor.integers(queries), results)
     assert verdicts == set(Verdict), "the banks must lead to every verdict"
+
+    for lone in queries[-2:, None]:
+        words = method.descriptor.integers(lone)
+        alone = loaded(trace, bank, words, bank.search(lone))
+        yield replace(alone, afterwards={"query": words[0]}, timed=False)
 
     full = next(banks(trace, queries))
     order = trace.random.permutation(len(full.templates))[:50]
@@ -62,7 +68,7 @@ def banks(trace: Trace, queries: Array) -> Iterator[Bank]:
     yield bank(near(capacity, 3), threshold=2, misses=method.feature_count // 3, margin=1)
     yield bank(near(0, 0))
     yield bank(np.zeros(1, method.template.dtype))
-    # Exact copies tie, within a lane and across lanes.
+    # Exact copies tie: within a lane, across lanes, and across the row at which a search joins.
     yield bank(near(min(capacity, 75), 0))
     yield bank(near(min(capacity, 75), 0), margin=15)
     # Each radius is just the distance of its nearest query, then one less.

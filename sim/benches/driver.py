@@ -149,6 +149,7 @@ async def back_to_back(dut: Any) -> None:
     for traffic in traffics:
         await prepare(dut, traffic)
         cycles = await exchange(dut, traffic.inputs, traffic.outputs)
+        assert {name: int(dut[name].value) for name in traffic.afterwards} == traffic.afterwards
         if traffic.timed:
             each = len(cycles["o"]) // traffic.shapes
             ends = cycles["o"][each - 1 :: each]

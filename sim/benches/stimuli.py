@@ -37,6 +37,8 @@ class Traffic:
     """Inputs that are sent first, to the end."""
     levels: dict[str, int] = field(default_factory=dict)
     """Values of the ports that are not streams."""
+    afterwards: dict[str, int] = field(default_factory=dict)
+    """What outputs that are not streams must show in the end."""
     timed: bool = True
     """Whether the component's stated timing applies."""
 
