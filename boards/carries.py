@@ -5,12 +5,10 @@ There is room for x(A, B) + y(C, D). The LUT then holds x ^ y, and where that is
 read from the LUT's entries for C = D = 0. Those must equal x, so y(0, 0) must be 0.
 """
 
-from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
-Net = int | str
-"""A number, or the constant "0" or "1"."""
+from .netlist import Cell, Module, Net, readers
+
 ADDER = "1001011010101010"
 """The LUT that Yosys gives a carry cell: A + (B ^ C), with D high."""
 
@@ -28,18 +26,14 @@ class Gate:
         return Gate(self.inputs, tuple(bit ^ invert for bit in self.table))
 
 
-def absorb(module: dict[str, Any]) -> None:
-    """Change a module of a JSON netlist in place. It computes the same with fewer LUTs."""
-    cells = module["cells"]
-    readers = Counter(net for port in module["ports"].values() for net in port["bits"])
-    for cell in cells.values():
-        for pin, nets in cell["connections"].items():
-            readers.update(nets if cell["port_directions"][pin] != "output" else ())
+def absorb(module: Module) -> None:
+    """Change the module in place. It computes the same with fewer LUTs."""
+    cells, reading = module["cells"], readers(module)
     small = {
         net: (name, gate)
         for name, cell in cells.items()
         if cell["type"] == "LUT4"
-        and readers[net := cell["connections"]["Z"][0]] == 1
+        and len(reading[net := cell["connections"]["Z"][0]]) == 1
         and len((gate := _gate(cell)).inputs) <= 2
     }
 
@@ -62,7 +56,7 @@ def _wire(net: Net) -> Gate:
     return Gate((net,), (0, 1)) if isinstance(net, int) else Gate((), (int(net),))
 
 
-def _gate(lut: dict[str, Any]) -> Gate:
+def _gate(lut: Cell) -> Gate:
     """A LUT as a function of those of its inputs that are not constant."""
     nets = [lut["connections"][pin][0] for pin in "ABCD"]
     live = [place for place, net in enumerate(nets) if isinstance(net, int)]
@@ -75,7 +69,7 @@ def _gate(lut: dict[str, Any]) -> Gate:
     return Gate(tuple(nets[place] for place in live), tuple(contents >> at & 1 for at in entries))
 
 
-def _set(cell: dict[str, Any], half: str, x: Gate, y: Gate) -> bool:
+def _set(cell: Cell, half: str, x: Gate, y: Gate) -> bool:
     """Make one half of a carry cell add x and y, if it can."""
     if len(y.inputs) == 2 and y(0):
         return False

@@ -23,7 +23,7 @@ from gspped.hdl.link.endpoint import Contents
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 
-from . import carries, memories, tools, ulx3s
+from . import blocks, carries, memories, netlist, tools, ulx3s
 from .pll import Dividers
 from .presets import FPGAS
 from .top import Top
@@ -43,7 +43,7 @@ setattr -set keep 1 a:keep w:* %i %a %ci1 t:$dff %i
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
 synth_ecp5 -nowidelut -top top -run :map_ffram
 # The next step would cut the chains of hdl/packed.py apart at their guard bits.
-techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=36 %i
+techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
 synth_ecp5 -nowidelut -top top -run map_ffram:check
 blackbox =A:whitebox
 write_json yosys.json
@@ -102,7 +102,7 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
     files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
-    sources = files, inspect.getsource(carries)
+    sources = files, [inspect.getsource(each) for each in (netlist, carries, blocks)]
     placer = WIDE_PLACER if config.wide else PLACER
     options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
 
@@ -112,16 +112,17 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         with _step("Synthesising"):
             # Its standard output is lost once ABC has run, and with it any later error.
             tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
-            netlist = json.loads((folder / "yosys.json").read_text())
-            carries.absorb(netlist["modules"]["top"])
-            (folder / "top.json").write_text(json.dumps(netlist))
+            mapped = json.loads((folder / "yosys.json").read_text())
+            for step in carries.absorb, blocks.absorb:
+                step(mapped["modules"]["top"])
+            (folder / "top.json").write_text(json.dumps(mapped))
             (folder / "yosys.json").unlink()
 
     def place_and_route(folder: Path) -> None:
-        netlist = _cached("synthesised", sources, synthesise)
-        check_fit(target.fpga, _synthesised(netlist))
+        made = _cached("synthesised", sources, synthesise)
+        check_fit(target.fpga, _synthesised(made))
         for name in "top.json", "top.lpf":
-            shutil.copy(netlist / name, folder)
+            shutil.copy(made / name, folder)
         with _step(f"Placing and routing, which takes minutes (log in {folder})"):
             outputs = "--textcfg", "routed.config", "--report", "timing.json"
             tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)

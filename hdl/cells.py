@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data
 
 from gspped.model.edges import DIRECTIONS
 from gspped.model.formats import Format
@@ -12,6 +13,7 @@ from gspped.model.threshold import STRENGTH
 
 from . import packed
 from .config import Config
+from .packed import Rows
 from .pipeline import Pipeline, narrow
 from .streams import Counter, shape
 
@@ -24,8 +26,8 @@ class Pieces:
     """Those of a few cells side by side, in reading order, `config.words` times a shape."""
 
     valid: Value
-    sums: list[list[Value]]
-    """As [direction][cell]."""
+    sums: Rows
+    """As [cell][direction]."""
     rows: int
     """The height of a piece."""
     latency: int
@@ -39,45 +41,34 @@ def pieces(m: Module, config: Config, valid: Value, strengths: Any) -> Pieces:
     enough are summed to whole cells, of which there are fewer.
     """
     pipe = Pipeline(m, valid)
-    strips = [pixel[direction] for direction in range(DIRECTIONS) for pixel in strengths]
-    while len(strips) > DIRECTIONS * config.pixels // CELL:
-        strips = pipe.stage(packed.add(strips))
-    strips = [narrow(strip, shape(_STRIP)) for strip in strips]
+    strips = packed.sums(pipe, [list(pixel) for pixel in strengths], until=config.pixels // CELL)
+    strips = [[narrow(value, shape(_STRIP)) for value in strip] for strip in strips]
     if config.pixels < CELL * CELL:
-        return Pieces(pipe.valid, _by_direction(strips), 1, pipe.depth)
+        return Pieces(pipe.valid, strips, 1, pipe.depth)
     return _whole_cells(pipe, config, strips)
 
 
-def _whole_cells(pipe: Pipeline, config: Config, strips: list[Value]) -> Pieces:
-    m, period = pipe.m, CELL * config.row_words
+def _whole_cells(pipe: Pipeline, config: Config, strips: Rows) -> Pieces:
+    m, period, cell = pipe.m, CELL * config.row_words, shape(WHOLE.times(DIRECTIONS))
     column = Counter(m, config.row_words, pipe.valid)
     row = Counter(m, CELL, pipe.valid & column.last)
 
     # A row of cells goes round, a word's worth at a time, and gains a row of pixels each turn.
-    ring = [
-        [Signal(shape(WHOLE), reset_less=True) for _ in strips] for _ in range(config.row_words)
-    ]
+    ring, cells = (Signal(data.ArrayLayout(cell, CELLS), reset_less=True) for _ in range(2))
     unfinished = shape(Format(0, WHOLE.high - _STRIP.high))
-    so_far = [Mux(row.first, 0, narrow(cell, unfinished)) for cell in ring[0]]
-    grown = packed.add([term for pair in zip(so_far, strips, strict=True) for term in pair])
+    so_far = [
+        [Mux(row.first, 0, narrow(value, unfinished)) for value in ring[index]]
+        for index in range(len(strips))
+    ]
     with m.If(pipe.valid):
-        m.d.sync += Cat(ring).eq(Cat(ring[1:], grown))
+        m.d.sync += ring.eq(Cat(ring[len(strips) :], packed.add(so_far, strips)))
 
     # The finished row leaves a few cells at a time, while the next one is summed.
-    finished, leaving = Signal(), Signal()
+    count, finished, leaving = CELLS // period, Signal(), Signal()
     step = Counter(m, period, leaving)
     m.d.sync += [
         finished.eq(pipe.valid & column.last & row.last),
         leaving.eq(finished | leaving & ~step.last),
+        cells.eq(Mux(finished, ring, cells[count:])),
     ]
-    count, sums = CELLS // period, []
-    for parts in zip(*map(_by_direction, ring), strict=True):
-        cells = Signal(CELLS * WHOLE.bits, reset_less=True)
-        m.d.sync += cells.eq(Mux(finished, Cat(parts), cells[count * WHOLE.bits :]))
-        sums.append([cells.word_select(index, WHOLE.bits) for index in range(count)])
-    return Pieces(leaving, sums, CELL, pipe.depth + 1 + period)
-
-
-def _by_direction(values: list[Value]) -> list[list[Value]]:
-    size = len(values) // DIRECTIONS
-    return [values[start : start + size] for start in range(0, len(values), size)]
+    return Pieces(leaving, [cells[index] for index in range(count)], CELL, pipe.depth + 1 + period)

@@ -7,6 +7,7 @@ from amaranth.lib import data
 from gspped.model.edges import BORDER, DIRECTIONS, KERNELS, RESPONSE
 from gspped.model.formats import SIDE, Format
 
+from . import packed
 from .config import Config
 from .pipeline import Pipeline, lookup, ones
 from .streams import Counter, Stage, shape, sink, source
@@ -68,18 +69,19 @@ class Edges(Stage):
         patch = pipe.stage(
             [[tap(x, dy) for x in range(-BORDER, pixels + BORDER)] for dy in offsets]
         )
-        counts = pipe.stage(
-            [
-                [
-                    ones(Cat(patch[y][pixel + x] for y, x in np.argwhere(kernel == sign)))
-                    for sign in (1, -1)
-                ]
-                for pixel in range(pixels)
-                for kernel in KERNELS
-            ]
-        )
-        codes = range(1 << RESPONSE.bits)
-        gaps = [abs(plus - minus) for minus in codes for plus in codes]
-        responses = pipe.stage([lookup(gaps, Cat(pair)) for pair in counts])
+
+        def counts(pixel: int, sign: int) -> list[Value]:
+            taps = (np.argwhere(kernel == sign) for kernel in KERNELS)
+            return [_count([patch[y][pixel + x] for y, x in each]) for each in taps]
+
+        plus, minus = pipe.stage([[counts(k, sign) for k in range(pixels)] for sign in (1, -1)])
+        gaps = packed.subtract(plus, minus)
+        responses = pipe.stage([[packed.magnitude(gap) for gap in pixel] for pixel in gaps])
         m.d.comb += [self.o.payload.eq(Cat(responses)), self.o.valid.eq(pipe.valid)]
         self.latency, self.interval = ahead + 1 + pipe.depth, config.words
+
+
+def _count(taps: list[Value]) -> Value:
+    """The set bits among five. Two small tables take half the LUTs of a large one."""
+    three, (d, e) = ones(Cat(taps[:3])), taps[3:]
+    return lookup(((code & 3) + (code >> 2).bit_count() for code in range(16)), Cat(three, d, e))

@@ -2,53 +2,72 @@
 
 Each chain costs about four LUTs to enter and to leave, which is most of the cost of a 5-bit adder.
 So fields lie side by side in one wide word, with a guard bit between them that no carry can cross.
+
+Values come as rows, such as one element in each lane. A row stays together on a chain, so data
+flows straight from chain to chain, and what the row shares has a short way to go.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TypeAlias, TypeVar
 
 from amaranth import Cat, Const, Value
 
-from .pipeline import Pipeline
+from .pipeline import Pipeline, lookup
 
-CHAIN_BITS = 48
+CHAIN_BITS = 56
+Rows: TypeAlias = Sequence[Sequence[Value]]
 _Item = TypeVar("_Item")
 
 
-def _chains(items: Sequence[_Item], field: int) -> Iterator[Sequence[_Item]]:
-    size = CHAIN_BITS // field
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def subtract(minuends: Sequence[Value], subtrahends: Sequence[Value]) -> list[Value]:
+def subtract(minuends: Rows, subtrahends: Rows) -> Rows:
     """2**w + a - b for unsigned numbers of w bits. Its top bit says that a is at least b."""
-    field = len(minuends[0]) + 1
+    field = len(minuends[0][0]) + 1
     results = []
-    for chain in _chains(list(zip(minuends, subtrahends, strict=True)), field):
-        word = Cat(Cat(a, 1) for a, _ in chain) - Cat(Cat(b, 0) for _, b in chain)
-        results += [word.word_select(index, field) for index in range(len(chain))]
-    return results
+    for pairs in _chains(zip(chain(*minuends), chain(*subtrahends), strict=True), field):
+        word = Cat(Cat(a, 1) for a, _ in pairs) - Cat(Cat(b, 0) for _, b in pairs)
+        results += [word.word_select(index, field) for index in range(len(pairs))]
+    return list(_groups(results, len(minuends[0])))
 
 
-def add(terms: Sequence[Value], carries: Sequence[Value] = ()) -> list[Value]:
-    """The sum of each two neighbours, which are unsigned, and of a carry."""
-    field = max(map(len, terms)) + 1
-    terms = [Cat(term, Const(0, field - 1 - len(term))) for term in terms]
-    carries = carries or [Const(0)] * (len(terms) // 2)
+def magnitude(difference: Value) -> Value:
+    """|a - b|, from what `subtract` gives."""
+    zero = 1 << len(difference) - 1
+    return lookup((abs(code - zero) % zero for code in range(2 * zero)), difference)
+
+
+def add(firsts: Rows, seconds: Rows, carries: Rows = ()) -> Rows:
+    """The sums of unsigned numbers, and of a carry for each if there are any."""
+    width = max(map(len, chain(*firsts, *seconds)))
+    guards = list(chain(*carries)) or [Const(0) for _ in chain(*firsts)]
     results = []
-    for chain in _chains(list(zip(terms[::2], terms[1::2], carries, strict=True)), field):
+    for terms in _chains(zip(guards, chain(*firsts), chain(*seconds), strict=True), width + 1):
         # A guard bit that is the same in both words shows the carry from below, and is itself the
         # carry into the field above.
-        word = Cat(Cat(carry, a) for a, _, carry in chain) + Cat(
-            Cat(carry, b) for _, b, carry in chain
+        a, b = (
+            Cat(Cat(term[0], term[side], Const(0, width - len(term[side]))) for term in terms)
+            for side in (1, 2)
         )
-        results += [word[1:].word_select(index, field) for index in range(len(chain))]
-    return results
+        word = (a + b)[1:]
+        results += [word.word_select(index, width + 1) for index in range(len(terms))]
+    return list(_groups(results, len(firsts[0])))
 
 
-def total(pipe: Pipeline, terms: Sequence[Value], carries: Sequence[Value] = ()) -> Value:
-    """The sum of 2**k terms and of none or 2**k - 1 carries, with one level of adders a stage."""
-    while len(terms) > 1:
-        half = len(terms) // 2
-        terms, carries = pipe.stage(add(terms, carries[:half]), carries[half:])
-    return terms[0]
+def sums(pipe: Pipeline, rows: Rows, carries: Rows = (), *, until: int = 1) -> Rows:
+    """Add neighbouring rows, one level a stage, `until` that many are left.
+
+    There may be `carries` between the rows: each goes into the addition that joins its two sides.
+    """
+    while len(rows) > until:
+        rows, carries = pipe.stage(add(rows[::2], rows[1::2], carries[::2]), carries[1::2])
+    return rows
+
+
+def _chains(items: Iterable[_Item], field: int) -> Iterator[list[_Item]]:
+    return _groups(items, 1 << (CHAIN_BITS // field).bit_length() - 1)
+
+
+def _groups(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    rest = iter(items)
+    while group := list(islice(rest, size)):
+        yield group

@@ -77,7 +77,7 @@ class Pipeline:
         return register(values[0] if len(values) == 1 else values)
 
     def reach(self, depth: int) -> None:
-        """Go on at a later stage, whose registers are those of a branch or another component."""
+        """Go on at a later stage, whose registers are those of another component."""
         self.depth = max(self.depth, depth)
 
     def mark(self, value: Value) -> Value:

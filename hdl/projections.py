@@ -40,7 +40,7 @@ class Projections(Stage):
         m = self.m
         word = Counter(m, config.words, fire(self.i))
         incoming = pieces(m, config, fire(self.i), self.i.payload)
-        count = len(incoming.sums[0])
+        count = len(incoming.sums)
         step = Counter(m, config.words, incoming.valid)
         page = Counter(m, PAGES, incoming.valid & step.last)
         column_bits, row_bits = exact_log2(CELLS // count), exact_log2(CELL // incoming.rows)
@@ -63,7 +63,7 @@ class Projections(Stage):
                 shares[cell].append(Const(0))
                 continue
             path = pipe.branch()
-            sums = _accumulate(m, path, weights, incoming.sums[way][cell], place, top, page.value)
+            sums = _accumulate(m, path, weights, incoming.sums[cell][way], place, top, page.value)
             read = sums.read_port(domain="comb")
             m.d.comb += read.addr.eq(address)
             shares[cell].append(read.data)

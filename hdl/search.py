@@ -8,7 +8,7 @@ from amaranth.lib import data
 from gspped.model.bank import Verdict
 from gspped.model.method import INDEX, MARGIN, UNKNOWN, Method
 
-from . import lane
+from . import lanes
 from .config import Config
 from .nearest import nearest
 from .pipeline import Pipeline, first_that_applies
@@ -55,17 +55,17 @@ def search(
         | {name: shape(method.template.fields[name]) for name in CARRIED}
     )
     angle, empty = pipe.mark(query.angle), pipe.mark(query.empty)
-    found = []
-    for index, template in enumerate(templates):
-        path = pipe.branch()
-        carried = {name: path.mark(template[name]) for name in CARRIED}
-        present = path.keep(sweep.left > index) & ~empty
-        distance = lane.measure(path, method, query, template, settings, present)
-        carried = {name: path.keep(value) for name, value in carried.items()}
-        number = Cat(Const(index, range(config.memories)), path.keep(sweep.row))
-        found.append(Signal(layout))
-        m.d.comb += assign(found[-1], template=number, distance=distance, **carried)
-    pipe.reach(path.depth)
+    carried = [{name: pipe.mark(template[name]) for name in CARRIED} for template in templates]
+    present = [pipe.keep(sweep.left > index) & ~empty for index in range(config.memories)]
+    distances = lanes.measure(pipe, method, query, templates, settings, present)
+    found, row = [Signal(layout) for _ in templates], pipe.keep(sweep.row)
+    for index, candidate in enumerate(found):
+        m.d.comb += assign(
+            candidate,
+            template=Cat(Const(index, range(config.memories)), row),
+            distance=distances[index],
+            **{name: pipe.keep(value) for name, value in carried[index].items()},
+        )
     best, rival = nearest(pipe, method, pipe.keep(first), found)
     result = Signal(shape(method.result))
     m.d.comb += assign(result, **_decide(pipe, method, settings.margin, best, rival, angle, empty))

@@ -19,18 +19,11 @@ class Threshold(Stage):
         pipe = Pipeline.between(self.m, self.i, self.o)
         responses = [list(pixel) for pixel in self.i.payload]
         strongest, responses = pipe.stage([_largest(pixel) for pixel in responses], responses)
-        tests, strongest = pipe.stage(
-            [
-                [_compare(response, top) for response in pixel]
-                for pixel, top in zip(responses, strongest, strict=True)
-            ],
-            strongest,
-        )
         strengths = pipe.stage(
             [
-                Mux(close, Mux(equal, top.shift_left(1), top), 0)
-                for pixel, top in zip(tests, strongest, strict=True)
-                for close, equal in pixel
+                _soften(response, top)
+                for pixel, top in zip(responses, strongest, strict=True)
+                for response in pixel
             ]
         )
         self.m.d.comb += [self.o.payload.eq(Cat(strengths)), self.o.valid.eq(pipe.valid)]
@@ -46,11 +39,12 @@ def _largest(responses: list[Value]) -> Value:
     return Cat(odd.any(), twos.any() & ~fours.any(), fours.any())
 
 
-def _compare(response: Value, strongest: Value) -> tuple[Value, Value]:
-    """Whether a response is within 1 of the strongest, and if so, whether it equals it."""
+def _soften(response: Value, strongest: Value) -> Value:
     upper = Cat(response[1:], strongest[1:])
     codes = range(1 << RESPONSE.bits - 1)
     same, one_apart = (
         lookup((top - own == gap for top in codes for own in codes), upper) for gap in range(2)
     )
-    return same | one_apart & response[0] & ~strongest[0], response[0] == strongest[0]
+    close = same | one_apart & response[0] & ~strongest[0]
+    # Of two numbers that differ by at most one, the lowest bits tell whether they are equal.
+    return Mux(close, Mux(response[0] == strongest[0], strongest.shift_left(1), strongest), 0)

@@ -5,12 +5,12 @@
 `define NO_INCLUDES
 
 module ecp5_memory #(
-    parameter WIDTH_A = 18, WIDTH_B = 18,
+    parameter WIDTH_A = 18, WIDTH_B = 18, REGISTERED_A = 0, REGISTERED_B = 0,
     parameter [18431:0] INIT = 0
 ) (
     input clock,
-    input enable_a, write_a, input [13:0] address_a, input [17:0] in_a, output [17:0] out_a,
-    input enable_b, write_b, input [13:0] address_b, input [17:0] in_b, output [17:0] out_b
+    input enable_a, pass_a, write_a, input [13:0] address_a, input [17:0] in_a, output [17:0] out_a,
+    input enable_b, pass_b, write_b, input [13:0] address_b, input [17:0] in_b, output [17:0] out_b
 );
     reg [8:0] bytes[0:2047];
     reg [35:0] word_a = 0, word_b = 0;
@@ -37,7 +37,15 @@ module ecp5_memory #(
         if (enable_a && write_a) write(address_a, WIDTH_A, {in_b, in_a});
         if (enable_b && write_b) write(address_b, WIDTH_B, {18'b0, in_b});
     end
-    assign {out_b, out_a} = WIDTH_B == 36 ? word_b : {word_b[17:0], word_a[17:0]};
+    wire [35:0] words = WIDTH_B == 36 ? word_b : {word_b[17:0], word_a[17:0]};
+
+    reg [17:0] held_a = 0, held_b = 0;
+    always @(posedge clock) begin
+        if (pass_a) held_a <= words[17:0];
+        if (pass_b) held_b <= words[35:18];
+    end
+    assign out_a = REGISTERED_A ? held_a : words[17:0];
+    assign out_b = REGISTERED_B ? held_b : words[35:18];
 endmodule
 
 module ecp5_multiplier (input [17:0] a, b, input signed_a, signed_b, output [35:0] product);

@@ -4,9 +4,9 @@ import json
 import shutil
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 from gspped.boards import memories, tools
+from gspped.boards.netlist import Cell
 
 BLOCKS = Path(__file__).with_name("ecp5_blocks.v")
 PINS = """\
@@ -15,7 +15,6 @@ module board (input clk, rst, rx, output tx, output [7:0] leds, output [11:0] ga
         .esp32_straps_0__io(), .gate_0__io(gate), {leds});
 endmodule
 """
-Cell = dict[str, Any]
 
 
 def write_netlist(routed: Path, patched: Path, folder: Path) -> list[Path]:
@@ -71,6 +70,7 @@ def _memory(cell: Cell, contents: dict[tuple[int, ...], list[int]]) -> None:
         f"{name}_{port.lower()}": pin + port
         for name, pin in {
             "enable": "CE",
+            "pass": "OCE",
             "write": "WE",
             "address": "AD",
             "in": "DI",
@@ -82,6 +82,7 @@ def _memory(cell: Cell, contents: dict[tuple[int, ...], list[int]]) -> None:
     cell["parameters"] = {
         "WIDTH_A": given["DATA_WIDTH_A"],
         "WIDTH_B": given["DATA_WIDTH_B"],
+        **{f"REGISTERED_{port}": int(given[f"REGMODE_{port}"] == "OUTREG") for port in "AB"},
         "INIT": "".join(f"{word:09b}" for word in reversed(contents[placeholder])),
     }
 
