@@ -23,7 +23,8 @@ from gspped.hdl.link.endpoint import Contents
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 
-from . import blocks, carries, memories, netlist, tools, ulx3s
+from . import blocks, carries, floorplan, memories, tools, ulx3s
+from .netlist import Module
 from .pll import Dividers
 from .presets import FPGAS
 from .top import Top
@@ -46,13 +47,13 @@ synth_ecp5 -nowidelut -top top -run :map_ffram
 techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
 synth_ecp5 -nowidelut -top top -run map_ffram:check
 blackbox =A:whitebox
-write_json yosys.json
+write_json top.json
 """
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
 # More weight on timing makes the result of the other depend far more on the seed.
-PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.6"
+PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,11 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
     files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
-    sources = files, [inspect.getsource(each) for each in (netlist, carries, blocks)]
     placer = WIDE_PLACER if config.wide else PLACER
     options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
+    steps = [carries.absorb, blocks.absorb]
+    if floorplan.suits(target.fpga, config):
+        steps.append(floorplan.pin)
 
     def synthesise(folder: Path) -> None:
         for name, text in files.items():
@@ -112,22 +115,21 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         with _step("Synthesising"):
             # Its standard output is lost once ABC has run, and with it any later error.
             tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
-            mapped = json.loads((folder / "yosys.json").read_text())
-            for step in carries.absorb, blocks.absorb:
-                step(mapped["modules"]["top"])
-            (folder / "top.json").write_text(json.dumps(mapped))
-            (folder / "yosys.json").unlink()
 
     def place_and_route(folder: Path) -> None:
-        made = _cached("synthesised", sources, synthesise)
-        check_fit(target.fpga, _synthesised(made))
-        for name in "top.json", "top.lpf":
-            shutil.copy(made / name, folder)
+        mapped = json.loads((_cached("synthesised", files, synthesise) / "top.json").read_text())
+        module = mapped["modules"]["top"]
+        for step in steps:
+            step(module)
+        check_fit(target.fpga, _synthesised(module))
+        (folder / "top.json").write_text(json.dumps(mapped))
+        (folder / "top.lpf").write_text(files["top.lpf"])
         with _step(f"Placing and routing, which takes minutes (log in {folder})"):
             outputs = "--textcfg", "routed.config", "--report", "timing.json"
             tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
 
-    folder = _cached("routed", (sources, options), place_and_route)
+    recipes = [Path(inspect.getfile(step)).read_text() for step in steps]
+    folder = _cached("routed", (files, recipes, options), place_and_route)
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {
@@ -193,10 +195,9 @@ def check_fit(fpga: str, used: dict[str, int]) -> None:
         )
 
 
-def _synthesised(folder: Path) -> dict[str, int]:
+def _synthesised(module: Module) -> dict[str, int]:
     """A lower bound on the resources, which saves placing a design that cannot fit."""
-    top = json.loads((folder / "top.json").read_text())["modules"]["top"]
-    cells = Counter(cell["type"] for cell in top["cells"].values())
+    cells = Counter(cell["type"] for cell in module["cells"].values())
     luts = cells["LUT4"] + 2 * cells["CCU2C"] + 6 * cells["TRELLIS_DPR16X4"]
     return {"luts": luts, "ebr": cells["DP16KD"], "dsp": cells["MULT18X18D"]}
 

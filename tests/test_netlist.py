@@ -1,11 +1,11 @@
-"""Gates that move into carry cells, judged by Yosys's own model of those cells."""
+"""What the flow does to Yosys's netlist. Sums are judged by Yosys's own model of a carry cell."""
 
 import itertools
 import json
 
 import pytest
 
-from gspped.boards import carries, tools
+from gspped.boards import blocks, carries, tools
 from gspped.model.errors import GsppedError
 
 GATES = ["{0}", "~{0}", "{0} ^ {1}", "{0} ~^ {1}", "{0} & ~{1}", "{0} | ~{1}", "6'b101100"]
@@ -34,13 +34,16 @@ sat -verify -prove-asserts miter
 """
 
 
-@pytest.fixture(scope="module")
-def synthesised(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("carries")
-    (folder / "top.v").write_text(DESIGN)
+def synthesise(design, folder):
+    (folder / "top.v").write_text(design)
     script = "synth_ecp5 -nowidelut -top top -json top.json"
     tools.run("yosys", "-p", script, "top.v", folder=folder)
-    return json.dumps(json.loads((folder / "top.json").read_text())["modules"]["top"])
+    return json.loads((folder / "top.json").read_text())["modules"]["top"]
+
+
+@pytest.fixture(scope="module")
+def synthesised(tmp_path_factory):
+    return json.dumps(synthesise(DESIGN, tmp_path_factory.mktemp("carries")))
 
 
 def prove_unchanged(module, folder):
@@ -69,3 +72,31 @@ def test_the_proof_notices_a_wrong_table(synthesised, tmp_path):
         table["INIT0"] = table["INIT0"][:-4] + "0000"  # the entries that give the carry
     with pytest.raises(GsppedError, match="proof did fail"):
         prove_unchanged(module, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "reading, moves",
+    [
+        ("word <= ram[at]; o <= word;", True),
+        ("if (go) word <= ram[at]; o <= word;", False),
+        ("word <= ram[at]; if (go) o <= word;", False),
+        ("word <= ram[at]; o <= go ? 0 : word;", False),
+        ("word <= ram[at]; o <= {word[35:1], word[0] ^ word[1]};", False),
+    ],
+)
+def test_only_a_plain_register_moves_into_a_block_memory(tmp_path, reading, moves):
+    design = f"""
+        module top (input clock, go, input [8:0] at, to, input [35:0] i, output reg [35:0] o);
+            (* no_rw_check *) reg [35:0] ram[0:511];
+            reg [35:0] word;
+            always @(posedge clock) begin ram[to] <= i; {reading} end
+        endmodule
+    """
+    module = synthesise(design, tmp_path)
+    blocks.absorb(module)
+    (block,) = (cell for cell in module["cells"].values() if cell["type"] == "DP16KD")
+    outputs = [block["connections"][f"DO{port}{bit}"][0] for port in "AB" for bit in range(18)]
+    registers = sum(cell["type"] == "TRELLIS_FF" for cell in module["cells"].values())
+    assert registers == (0 if moves else 36)
+    assert (outputs == module["ports"]["o"]["bits"]) == moves
+    assert block["parameters"]["REGMODE_B"] == ("OUTREG" if moves else "NOREG")
