@@ -24,11 +24,10 @@ class Tools:
             "utilization": {cell: {"used": count} for cell, count in used.items()},
             "fmax": {"clk": {"achieved": self.fmax}},
         }
+        lut = {"type": "LUT4", "connections": {"Z": [2]}, "port_directions": {"Z": "output"}}
+        cells = dict.fromkeys(range(self.luts), lut)
         files = {
-            "yosys": {
-                "cells.json": json.dumps({"design": {"num_cells_by_type": {"LUT4": self.luts}}}),
-                "top.json": "",
-            },
+            "yosys": {"top.json": json.dumps({"modules": {"top": {"ports": {}, "cells": cells}}})},
             "nextpnr_ecp5": {"timing.json": json.dumps(timing), "routed.config": ""},
             "ecppack": {flow.BITSTREAM: "bits"},
         }

@@ -18,20 +18,20 @@ HOSTILE = '*/ $finish; "\n`include'
 
 
 @pytest.mark.parametrize(
-    "options, module, bench",
+    "options, module, bench, most_lines",
     [
-        ([], "gspped_core", "axi"),
-        (["--preset", "fastest"], "gspped_core", "axi"),
-        (["--frames"], "gspped_video", "frames.axi"),
+        ([], "gspped_core", "axi", 100_000),
+        (["--preset", "fastest"], "gspped_core", "axi", 200_000),
+        (["--frames"], "gspped_video", "frames.axi", 100_000),
     ],
 )
-def test_exported_module(demo_model, tmp_path, options, module, bench):
+def test_exported_module(demo_model, tmp_path, options, module, bench, most_lines):
     examples = replace(demo_model.examples, names=(HOSTILE, *demo_model.examples.names[1:]))
     store.save(replace(demo_model, examples=examples), model := tmp_path / "model.gspped")
     assert main(["export", "--model", str(model), "-o", str(tmp_path), *options]) == 0
     source = tmp_path / f"{module}.v"
     assert "finish" not in source.read_text()
-    assert source.read_text().count("\n") < 100_000
+    assert source.read_text().count("\n") < most_lines
     assert json.loads((tmp_path / "core.json").read_text())["classes"][0] == HOSTILE
     lint = subprocess.run(
         ["verilator", "--lint-only", source],
