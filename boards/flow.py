@@ -24,7 +24,7 @@ from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 
 from . import blocks, carries, floorplan, memories, tools, ulx3s
-from .netlist import Module
+from .netlist import Module, readers
 from .pll import Dividers
 from .presets import FPGAS
 from .top import Top
@@ -128,7 +128,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
             outputs = "--textcfg", "routed.config", "--report", "timing.json"
             tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
 
-    recipes = [Path(inspect.getfile(step)).read_text() for step in steps]
+    # These change the netlist too, so an upgrade that changes them must route again.
+    recipes = [Path(inspect.getfile(step)).read_text() for step in (*steps, readers)]
     folder = _cached("routed", (files, recipes, options), place_and_route)
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)

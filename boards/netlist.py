@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-Module = Cell = dict[str, Any]
+Module = dict[str, Any]
+Cell = dict[str, Any]
 Net = int | str
 """A number, or the constant "0" or "1"."""
 
