@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from gspped.hdl.config import Config
+from gspped.hdl.templates import NEAR_CAPACITY
 from gspped.model.method import PAPER
 
 SLOWER_MHZ = Fraction(100)
-"""For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
+"""For the paper's wider arithmetic, and for memories that span the chip: those of the front end,
+and those of a large capacity."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Preset:
     clock_mhz: Fraction
 
     def clock_for(self, config: Config) -> Fraction:
-        slower = config.method is PAPER or config.frames
+        slower = config.method is PAPER or config.frames or config.capacity > NEAR_CAPACITY
         return min(self.clock_mhz, SLOWER_MHZ) if slower else self.clock_mhz
 
 
