@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -52,10 +51,9 @@ write_json top.json
 """
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
-# The static placer takes half the time, but packs a wide core too tightly for the router, and now
-# and then strands a multiplier's registers. So it goes first where it can, and the other follows.
+# The static placer takes half the time, but packs a wide core too tightly for the router.
 # More weight on timing makes the result of the other depend far more on the seed.
-PLACERS = {"static": "--placer static", "heap": "--placer heap --placer-heap-beta 0.65"}
+PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
 
 
 @dataclass(frozen=True)
@@ -105,6 +103,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         design = ulx3s.Ulx3s(top, target.clock_mhz)
         plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
     files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    placer = WIDE_PLACER if config.wide else PLACER
+    options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
     steps = [carries.absorb, blocks.absorb]
     if floorplan.suits(target.fpga, config):
         steps.append(floorplan.pin)
@@ -116,7 +116,7 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
             # Its standard output is lost once ABC has run, and with it any later error.
             tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
 
-    def place_and_route(options: list[str], folder: Path) -> None:
+    def place_and_route(folder: Path) -> None:
         mapped = json.loads((_cached("synthesised", files, synthesise) / "top.json").read_text())
         module = mapped["modules"]["top"]
         for step in steps:
@@ -130,15 +130,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
 
     # These change the netlist too, so an upgrade that changes them must route again.
     recipes = [Path(inspect.getfile(step)).read_text() for step in (*steps, readers)]
-    for placer in ["heap"] if config.wide else ["static", "heap"]:
-        options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {PLACERS[placer]} --seed {target.seed}"
-        inputs = files, recipes, options.split()
-        folder = _cached("routed", inputs, partial(place_and_route, options.split()))
-        timing = json.loads((folder / "timing.json").read_text())
-        if _fmax(timing) >= target.clock_mhz:
-            break
-        print(f"The {placer} placer reaches only {_fmax(timing):.1f} MHz.", file=sys.stderr)
-    figures = measured(target, timing)
+    folder = _cached("routed", (files, recipes, options), place_and_route)
+    figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {
         "fpga": target.fpga,
@@ -147,7 +140,6 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         "lanes": config.lanes,
         "capacity": config.capacity,
         "frames": config.frames,
-        "placer": placer,
         "seed": target.seed,
         "clock_mhz": clock,
         **figures,
@@ -181,17 +173,13 @@ def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
     }
     used = {name: timing["utilization"][cell]["used"] for name, cell in cells.items()}
     check_fit(target.fpga, used)
-    fmax = _fmax(timing)
+    fmax = min(clock["achieved"] for clock in timing["fmax"].values())
     if fmax < target.clock_mhz:
         raise GsppedError(
             f"the design misses timing: it reaches {fmax:.1f} MHz and needs "
             f"{float(target.clock_mhz):g} MHz. Try another --seed or a slower --clock"
         )
     return {"fmax_mhz": round(fmax, 1), **used}
-
-
-def _fmax(timing: dict[str, Any]) -> float:
-    return min(clock["achieved"] for clock in timing["fmax"].values())
 
 
 def check_fit(fpga: str, used: dict[str, int]) -> None:

@@ -16,15 +16,13 @@ class Tools:
 
     def __init__(self):
         self.calls, self.fmax, self.luts = [], 120.0, 11_000
-        self.static_fmax = None
 
     def __call__(self, tool, *arguments, folder):
         self.calls.append(tool)
-        fmax = self.static_fmax if self.static_fmax and "static" in arguments else self.fmax
         used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
         timing = {
             "utilization": {cell: {"used": count} for cell, count in used.items()},
-            "fmax": {"clk": {"achieved": fmax}},
+            "fmax": {"clk": {"achieved": self.fmax}},
         }
         lut = {"type": "LUT4", "connections": {"Z": [2]}, "port_directions": {"Z": "output"}}
         cells = dict.fromkeys(range(self.luts), lut)
@@ -83,14 +81,6 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
 
     assert build("--seed", "2") == 0
     assert fake.calls[4:] == ["nextpnr_ecp5", "ecppack"]
-
-
-def test_other_placer_follows_one_that_misses_timing(fake):
-    fake.static_fmax = 99.9
-    assert build() == 0
-    report = json.loads(Path("out", flow.REPORT).read_text())
-    assert (report["placer"], report["fmax_mhz"]) == ("heap", 120.0)
-    assert fake.calls == ["yosys", "nextpnr_ecp5", "nextpnr_ecp5", "ecppack"]
 
 
 @pytest.mark.parametrize(
