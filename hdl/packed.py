@@ -7,11 +7,13 @@ Values come as rows, such as one element in each lane. A row stays together on a
 flows straight from chain to chain, and what the row shares has a short way to go.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TypeAlias, TypeVar
 
 from amaranth import Cat, Const, Value
+
+from gspped.model.formats import parts
 
 from .pipeline import Pipeline, lookup
 
@@ -27,7 +29,7 @@ def subtract(minuends: Rows, subtrahends: Rows) -> Rows:
     for pairs in _chains(zip(chain(*minuends), chain(*subtrahends), strict=True), field):
         word = Cat(Cat(a, 1) for a, _ in pairs) - Cat(Cat(b, 0) for _, b in pairs)
         results += [word.word_select(index, field) for index in range(len(pairs))]
-    return list(_groups(results, len(minuends[0])))
+    return _groups(results, len(minuends[0]))
 
 
 def magnitude(difference: Value) -> Value:
@@ -50,7 +52,7 @@ def add(firsts: Rows, seconds: Rows, carries: Rows = ()) -> Rows:
         )
         word = (a + b)[1:]
         results += [word.word_select(index, width + 1) for index in range(len(terms))]
-    return list(_groups(results, len(firsts[0])))
+    return _groups(results, len(firsts[0]))
 
 
 def sums(pipe: Pipeline, rows: Rows, carries: Rows = (), *, until: int = 1) -> Rows:
@@ -63,11 +65,9 @@ def sums(pipe: Pipeline, rows: Rows, carries: Rows = (), *, until: int = 1) -> R
     return rows
 
 
-def _chains(items: Iterable[_Item], field: int) -> Iterator[list[_Item]]:
-    return _groups(items, 1 << (CHAIN_BITS // field).bit_length() - 1)
+def _chains(items: Iterable[_Item], field: int) -> list[list[_Item]]:
+    return _groups(list(items), 1 << (CHAIN_BITS // field).bit_length() - 1)
 
 
-def _groups(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
-    rest = iter(items)
-    while group := list(islice(rest, size)):
-        yield group
+def _groups(items: list[_Item], size: int) -> list[list[_Item]]:
+    return [items[part] for part in parts(len(items), size)]

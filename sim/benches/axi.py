@@ -22,7 +22,7 @@ from gspped.model.descriptor import describe
 from gspped.model.formats import SIDE, Array
 from gspped.model.method import UNKNOWN
 
-PERIOD_NS = 10
+from .driver import PERIOD_NS
 
 
 def vectors(name: str) -> bytes:
