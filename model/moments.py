@@ -24,8 +24,9 @@ class Moments:
     def __call__(self, masks: Array) -> Array:
         sums = np.empty((len(masks), len(self.powers)))
         for few in parts(len(masks), CACHED):
-            rows = (masks[few].reshape(-1, SIDE) @ self._across).reshape(-1, *self._down.shape)
-            sums[few] = np.einsum("nyk,yk->nk", rows, self._down)
+            # A product for each mask. BLAS would give one large product to threads, which makes
+            # it ten times slower on a busy computer.
+            sums[few] = np.einsum("nyk,yk->nk", masks[few] @ self._across, self._down)
         return self.record(**dict(zip(self.powers, sums.T, strict=True)))
 
 
