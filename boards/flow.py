@@ -38,8 +38,6 @@ read_rtlil top.il
 rename -hide w:*]
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
-# A register whose signal is to be kept must not be merged with its like either.
-setattr -set keep 1 a:keep w:* %i %a %ci1 t:$dff %i
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
 synth_ecp5 -nowidelut -top top -run :map_ffram

@@ -109,22 +109,16 @@ class Pipeline:
     def products(self, *pairs: tuple[Value | int, Value | int]) -> list[Value]:
         """The product of each pair. Wide factors are split over several multipliers.
 
-        A multiplier takes half a cycle and sits in a fixed place, so each has registers of its own
-        on both sides, which the placer can move next to it.
+        Each multiplier lies between plain registers, which an FPGA's multipliers have built in.
         """
         factors = [(Value.cast(a), Value.cast(b)) for a, b in pairs]
-
-        def own(factor: Value) -> Value:
-            if isinstance(factor, Const):
-                return factor
-            return self._register(factor, attrs={"keep": 1})
-
-        partials = [
-            [(own(x) * own(y), i + j) for x, i in _split(a) for y, j in _split(b)]
-            for a, b in factors
+        held = [
+            [factor if isinstance(factor, Const) else self._register(factor) for factor in pair]
+            for pair in factors
         ]
         self.depth += 1
-        registers = self._behind_multipliers([[value for value, _ in group] for group in partials])
+        partials = [[(x * y, i + j) for x, i in _split(a) for y, j in _split(b)] for a, b in held]
+        registers = self.stage([[value for value, _ in group] for group in partials])
         totals = self.sums(
             *(
                 [value.shift_left(shift) for value, (_, shift) in zip(values, group, strict=True)]
@@ -136,14 +130,10 @@ class Pipeline:
             for total, (a, b) in zip(totals, factors, strict=True)
         ]
 
-    def _behind_multipliers(self, products: list[list[Value]]) -> Any:
-        return self.stage(products)
-
-    def _register(self, value: Any, reset_less: bool = True, **options: Any) -> Any:
+    def _register(self, value: Any, reset_less: bool = True) -> Any:
         if not len(Value.cast(value)):
             return Const(0, 0)  # Verilog has no signals without bits
-        name = f"stage{self.depth}"
-        register = Signal(value.shape(), reset_less=reset_less, name=name, **options)
+        register = Signal(value.shape(), reset_less=reset_less, name=f"stage{self.depth}")
         with self.m.If(self._advance):
             self.m.d.sync += register.eq(value)
         return register
@@ -169,10 +159,6 @@ class Job(Pipeline):
         with m.If(self._idle):
             m.d.sync += [self.input.eq(i.payload), self._idle.eq(~fire(i))]
         self.depth = self._busy_until = 1
-
-    def _behind_multipliers(self, products: list[list[Value]]) -> Any:
-        """A job has time for a second register, so that its users do not draw the first away."""
-        return self.stage(self.stage(products))
 
     def loop(self, cycles: int, *, after: int = 0, then: int = 0) -> tuple[Value, Value]:
         """Begin a serial operation, beside any others: a pulse to load it, `after` cycles from

@@ -48,8 +48,17 @@ module ecp5_memory #(
     assign out_b = REGISTERED_B ? held_b : words[35:18];
 endmodule
 
-module ecp5_multiplier (input [17:0] a, b, input signed_a, signed_b, output [35:0] product);
-    assign product = {{18{signed_a & a[17]}}, a} * {{18{signed_b & b[17]}}, b};
+module ecp5_multiplier #(parameter INPUTA = 0, INPUTB = 0, OUTPUT = 0) (
+    input clock, enable, reset, signed_a, signed_b, input [17:0] a, b, output [35:0] product
+);
+    reg [17:0] held_a = 0, held_b = 0;
+    reg [35:0] held = 0;
+    wire [17:0] x = INPUTA ? held_a : a, y = INPUTB ? held_b : b;
+    wire [35:0] raw = {{18{signed_a & x[17]}}, x} * {{18{signed_b & y[17]}}, y};
+    always @(posedge clock)
+        if (reset) {held_a, held_b, held} <= 0;
+        else if (enable) {held_a, held_b, held} <= {a, b, raw};
+    assign product = OUTPUT ? held : raw;
 endmodule
 
 // Yosys's model of a pad is tri-state, which Verilator refuses here. No pin of the board is.

@@ -30,14 +30,7 @@ def write_netlist(routed: Path, patched: Path, folder: Path) -> list[Path]:
         if cell["type"] == "DP16KD":
             _memory(cell, contents)
         elif cell["type"] == "MULT18X18D":
-            pins = {
-                "a": "A",
-                "b": "B",
-                "signed_a": "SIGNEDA",
-                "signed_b": "SIGNEDB",
-                "product": "P",
-            }
-            _recast(cell, "ecp5_multiplier", pins)
+            multiplier(cell)
         elif cell["type"] == "TRELLIS_IO":
             ways = {"INPUT": {"in": "B", "out": "O"}, "OUTPUT": {"in": "I", "out": "B"}}
             _recast(cell, "ecp5_pad", ways[cell["parameters"]["DIR"]])
@@ -85,6 +78,19 @@ def _memory(cell: Cell, contents: dict[tuple[int, ...], list[int]]) -> None:
         **{f"REGISTERED_{port}": int(given[f"REGMODE_{port}"] == "OUTREG") for port in "AB"},
         "INIT": "".join(f"{word:09b}" for word in reversed(contents[placeholder])),
     }
+
+
+def multiplier(cell: Cell) -> None:
+    """Make a MULT18X18D into its model."""
+    registers = {
+        name: int(cell["parameters"].get(f"REG_{name}_CLK") == "CLK0")
+        for name in ("INPUTA", "INPUTB", "OUTPUT")
+    }
+    pins = {"a": "A", "b": "B", "signed_a": "SIGNEDA", "signed_b": "SIGNEDB", "product": "P"}
+    if any(registers.values()):
+        pins |= {"clock": "CLK0", "enable": "CE0", "reset": "RST0"}
+    _recast(cell, "ecp5_multiplier", pins)
+    cell["parameters"] = registers
 
 
 def _recast(cell: Cell, kind: str, pins: dict[str, str]) -> None:

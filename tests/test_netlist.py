@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import shutil
 
 import pytest
 
 from gspped.boards import blocks, carries, tools
 from gspped.model.errors import GsppedError
+from gspped.sim import netlist
 
 GATES = ["{0}", "~{0}", "{0} ^ {1}", "{0} ~^ {1}", "{0} & ~{1}", "{0} | ~{1}", "6'b101100"]
 SUMS = [
@@ -27,10 +29,11 @@ DESIGN = "\n".join(
     ]
 )
 PROOF = """
-read_json after.json; rename top after; read_verilog top.v
+read_json after.json; rename top after; setattr -mod -unset top; read_verilog top.v
 read_verilog -DNO_INCLUDES +/lattice/common_sim.vh +/lattice/ccu2c_sim.vh
-miter -equiv -make_assert top after miter; hierarchy -top miter; proc; flatten -wb; opt -fast
-sat -verify -prove-asserts miter
+read_verilog -sv -defer blocks.v; hierarchy; proc
+miter -equiv -make_assert top after miter; hierarchy -top miter; flatten -wb; opt -fast
+sat -verify -prove-asserts -seq {cycles} -set-init-zero miter
 """
 
 
@@ -46,10 +49,11 @@ def synthesised(tmp_path_factory):
     return json.dumps(synthesise(DESIGN, tmp_path_factory.mktemp("carries")))
 
 
-def prove_unchanged(module, folder):
-    (folder / "top.v").write_text(DESIGN)
+def prove_unchanged(module, folder, design=DESIGN, cycles=1):
+    (folder / "top.v").write_text(design)
+    shutil.copy(netlist.BLOCKS, folder / "blocks.v")
     (folder / "after.json").write_text(json.dumps({"modules": {"top": module}}))
-    tools.run("yosys", "-p", PROOF, folder=folder)
+    tools.run("yosys", "-p", PROOF.format(cycles=cycles), folder=folder)
 
 
 def luts(module):
@@ -74,6 +78,7 @@ def test_the_proof_notices_a_wrong_table(synthesised, tmp_path):
         prove_unchanged(module, tmp_path)
 
 
+@pytest.mark.parametrize("width, depth", [(36, 512), (9, 2048)])
 @pytest.mark.parametrize(
     "reading, moves",
     [
@@ -81,22 +86,62 @@ def test_the_proof_notices_a_wrong_table(synthesised, tmp_path):
         ("if (go) word <= ram[at]; o <= word;", False),
         ("word <= ram[at]; if (go) o <= word;", False),
         ("word <= ram[at]; o <= go ? 0 : word;", False),
-        ("word <= ram[at]; o <= {word[35:1], word[0] ^ word[1]};", False),
+        ("word <= ram[at]; o <= {word[TOP:1], word[0] ^ word[1]};", False),
     ],
 )
-def test_only_a_plain_register_moves_into_a_block_memory(tmp_path, reading, moves):
+def test_only_a_plain_register_moves_into_a_block_memory(tmp_path, width, depth, reading, moves):
     design = f"""
-        module top (input clock, go, input [8:0] at, to, input [35:0] i, output reg [35:0] o);
-            (* no_rw_check *) reg [35:0] ram[0:511];
-            reg [35:0] word;
+        module top #(parameter TOP = {width - 1}, LAST = {depth - 1}) (
+            input clock, go, input [$clog2(LAST) - 1:0] at, to, input [TOP:0] i,
+            output reg [TOP:0] o
+        );
+            (* no_rw_check *) reg [TOP:0] ram[0:LAST];
+            reg [TOP:0] word;
             always @(posedge clock) begin ram[to] <= i; {reading} end
         endmodule
     """
     module = synthesise(design, tmp_path)
     blocks.absorb(module)
     (block,) = (cell for cell in module["cells"].values() if cell["type"] == "DP16KD")
-    outputs = [block["connections"][f"DO{port}{bit}"][0] for port in "AB" for bit in range(18)]
+    registered = [port for port in "AB" if block["parameters"][f"REGMODE_{port}"] == "OUTREG"]
+    outputs = [
+        block["connections"][f"DO{port}{bit}"][0] for port in registered for bit in range(18)
+    ]
     registers = sum(cell["type"] == "TRELLIS_FF" for cell in module["cells"].values())
-    assert registers == (0 if moves else 36)
-    assert (outputs == module["ports"]["o"]["bits"]) == moves
-    assert block["parameters"]["REGMODE_B"] == ("OUTREG" if moves else "NOREG")
+    assert registers == (0 if moves else width)
+    assert outputs[:width] == (module["ports"]["o"]["bits"] if moves else [])
+
+
+@pytest.mark.parametrize(
+    "logic, inside, outside",
+    [
+        ("a <= i; b <= j; o <= a * b;", "INPUTA INPUTB OUTPUT", 0),
+        ("a <= i; b <= j; o <= $signed(a) * $signed(b);", "INPUTA INPUTB OUTPUT", 0),
+        ("a <= i; o <= a * 3'd5;", "INPUTA INPUTB OUTPUT", 0),
+        ("a <= i; b <= a; o <= a * b;", "INPUTA INPUTB OUTPUT", 3),
+        ("a <= i; o <= a * j;", "OUTPUT", 3),
+        ("a <= i; if (go) b <= j; o <= a * b;", "OUTPUT", 6),
+        ("a <= i; b <= j; if (go) o <= a * b;", "INPUTA INPUTB", 6),
+        ("a <= i; b <= j; o <= go ? 0 : a * b;", "INPUTA INPUTB", 6),
+    ],
+)
+def test_plain_registers_move_into_a_multiplier_and_no_product_changes(
+    tmp_path, logic, inside, outside
+):
+    design = f"""
+        module top (input clock, go, input [2:0] i, j, output reg [5:0] o);
+            reg [2:0] a, b;
+            always @(posedge clock) begin {logic} end
+        endmodule
+    """
+    module = synthesise(design, tmp_path)
+    blocks.absorb(module)
+    assert sum(cell["type"] == "TRELLIS_FF" for cell in module["cells"].values()) == outside
+    (block,) = (cell for cell in module["cells"].values() if cell["type"] == "MULT18X18D")
+    netlist.multiplier(block)
+    assert [name for name, on in block["parameters"].items() if on] == inside.split()
+    prove_unchanged(module, tmp_path, design, cycles=5)
+
+    block["parameters"]["OUTPUT"] ^= 1
+    with pytest.raises(GsppedError, match="proof did fail"):
+        prove_unchanged(module, tmp_path, design, cycles=5)
