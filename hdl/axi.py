@@ -8,20 +8,10 @@ from gspped.model.bank import Bank, Verdict
 from gspped.model.formats import SIDE
 from gspped.model.method import UNKNOWN
 
+from .admission import admit
 from .config import Config
 from .core import Core
-from .streams import (
-    Counter,
-    Stage,
-    Stream,
-    assign,
-    connect,
-    fire,
-    queue,
-    registered,
-    regroup,
-    shape,
-)
+from .streams import Counter, Stage, Stream, assign, fire, queue, registered, regroup, shape
 
 IN_FLIGHT = 16
 """Shapes between the two ports, at most. The core itself holds fewer."""
@@ -91,9 +81,10 @@ class AxiCore(AxiWrapper):
             m_axis_result_tuser=Out(1),
         )
         m, core = self.m, self.core
-        admitting = Signal()
-        words, faults, between = _frame(m, config, self._input("s_axis_mask"), admitting)
-        connect(m, regroup(m, words, config.pixels), core.i)
+        beats, faults = _frame(m, config, self._input("s_axis_mask"))
+        words = regroup(m, beats, config.pixels)
+        drained = admit(m, config, words, core.i, fire(core.o), self.loading, IN_FLIGHT)
+        m.d.comb += self.drained.eq(drained)
 
         flags = queue(m, faults, IN_FLIGHT)
         result = Signal(shape(method.result))
@@ -109,29 +100,21 @@ class AxiCore(AxiWrapper):
             flags.ready.eq(fire(core.o)),
         ]
 
-        shapes, drained = Signal(range(IN_FLIGHT + 1)), Signal()
-        m.d.sync += shapes.eq(shapes + fire(faults) - fire(flags))
-        m.d.sync += drained.eq(between & ~admitting & (shapes == 0))
-        m.d.sync += admitting.eq(~self.loading)
-        m.d.comb += self.drained.eq(drained & ~admitting)
 
-
-def _frame(
-    m: Module, config: Config, beats: Stream, admitting: Signal
-) -> tuple[Stream, Stream, Signal]:
+def _frame(m: Module, config: Config, beats: Stream) -> tuple[Stream, Stream]:
     """Pad or cut each packet to one mask, so that one bad packet cannot shift all that follow.
 
-    Returns the words, a fault flag for each packet, and a level that is high between packets.
+    Returns the words, and a fault flag for each packet.
     """
     width = mask_width(config)
     words, faults = stream.Signature(width).create(), stream.Signature(1).create()
     word = Counter(m, SIDE * SIDE // width, fire(words))
     ended = beats.payload[-1]
     m.d.comb += words.payload.eq(beats.payload[:-1])
-    with m.FSM() as fsm:
+    with m.FSM():
         with m.State("pass"):
             # Room for this packet's flag is secured before its first word.
-            open_ = ~word.first | admitting & faults.ready
+            open_ = ~word.first | faults.ready
             m.d.comb += [words.valid.eq(beats.valid & open_), beats.ready.eq(words.ready & open_)]
             with m.If(fire(beats) & (ended | word.last)):
                 m.d.comb += [faults.valid.eq(1), faults.payload.eq(ended != word.last)]
@@ -147,7 +130,7 @@ def _frame(
             m.d.comb += beats.ready.eq(1)
             with m.If(beats.valid & ended):
                 m.next = "pass"
-    return words, faults, fsm.ongoing("pass") & word.first
+    return words, faults
 
 
 def _load(

@@ -1,26 +1,15 @@
 """The front end beside a core that it may have to share."""
 
-from amaranth import Cat, Mux, Signal
+from amaranth import Cat, Mux
 from amaranth.lib.wiring import In, Out
 
 from gspped.model.bank import Verdict
 from gspped.model.frames.formats import PLACE, object_record
 from gspped.model.method import UNKNOWN
 
+from ..admission import admit
 from ..config import Config
-from ..streams import (
-    Counter,
-    Stage,
-    connect,
-    fire,
-    forward,
-    queue,
-    registered,
-    regroup,
-    shape,
-    sink,
-    source,
-)
+from ..streams import Stage, fire, forward, queue, registered, regroup, shape, sink, source
 from .finder import Finder
 from .runs import video_ports
 
@@ -52,17 +41,8 @@ class Reports(Stage):
         forward(m, video_ports(), self, finder)
 
         words = registered(m, regroup(m, finder.masks, config.pixels))
-        word, admitting = Counter(m, config.words, fire(words)), Signal()
-        with m.If(admitting | ~word.first):
-            connect(m, words, self.masks)
-        m.d.comb += self.masks.payload.eq(words.payload)
-        shapes, begun = Signal(range(2 * FINDINGS)), Signal()
-        m.d.sync += [
-            begun.eq(fire(words) & word.first),
-            shapes.eq(shapes + begun - fire(self.results)),
-            admitting.eq(~self.hold),
-            self.held.eq(self.hold & ~admitting & word.first & (shapes == 0)),
-        ]
+        drained = admit(m, config, words, self.masks, fire(self.results), self.hold, 2 * FINDINGS)
+        m.d.comb += self.held.eq(drained)
 
         findings, results = queue(m, finder.o, FINDINGS), queue(m, self.results, 2 * FINDINGS)
         m.d.comb += self.results.ready.eq(1)
