@@ -45,7 +45,7 @@ def pin(module: Module) -> None:
             multipliers[side, path.split(".")[-2]].append((path, cell))
         elif cell["type"] != "DP16KD":
             continue
-        elif found := re.search(r"\.templates\.lane(\d+)\.0\.(\d+)$", path):
+        elif found := re.search(r"\.templates\.memory(\d+)\.0\.(\d+)$", path):
             templates[int(found[1]), int(found[2])] = cell
         elif found := re.search(r"\.resample\.copy(\d+)\.0\.0$", path):
             copies[side, int(found[1])] = cell

@@ -38,7 +38,10 @@ class Descriptor(Stage):
         m.submodules.projections = projections = Projections(config)
         m.submodules.assemble = assemble = Assemble(config)
 
-        connect(m, registered(m, self.i), moments.i, pose.mask, resample.mask)
+        # The resampler lies far from the moments, and has long to wait for its pose.
+        masks = stream.Signature(config.pixels).create()
+        connect(m, registered(m, self.i), moments.i, pose.mask, masks)
+        connect(m, registered(m, masks), resample.mask)
         connect(m, moments.o, axes.i)
         connect(m, axes.o, pose.i)
         outlines = stream.Signature(assemble.outline.payload.shape()).create()

@@ -40,25 +40,30 @@ def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> t
         )
         threats += losers
 
-    (new,), first = found, pipe.keep(first)
-    best = Signal(layout, reset_less=True)
-    nearer = Cat(new.template, new.distance) < Cat(best.template, best.distance)
+    # This loop has no time to reach far. Nothing else reads `leader`, and `best` follows it later.
+    new, first = pipe.mark(found[0]), pipe.keep(first)
+    leader = Signal(layout, reset_less=True)
+    nearer = Cat(new.template, new.distance) < Cat(leader.template, leader.distance)
     with m.If(first | nearer):
-        m.d.sync += best.eq(new)
-    differ = ~first & (new.label != best.label)
-    loser, threats = pipe.stage(
-        Mux(differ, Mux(nearer, best.distance, new.distance), none), _lesser(threats)
+        m.d.sync += leader.eq(new)
+    differ = ~first & (new.label != leader.label)
+    leads, loser, threats = pipe.stage(
+        first | nearer,
+        Mux(differ, Mux(nearer, leader.distance, new.distance), none),
+        _lesser(threats),
     )
-    pipe.mark(best)
     threats.append(loser)
     while len(threats) > 1:
         threats = pipe.stage(_lesser(threats))
 
-    rival = Signal.like(loser, reset_less=True)
-    with m.If(pipe.keep(first) | (threats[0] < rival)):
+    best, rival = Signal(layout, reset_less=True), Signal.like(loser, reset_less=True)
+    new, leads, first = (pipe.keep(value) for value in (new, leads, first))
+    with m.If(leads):
+        m.d.sync += best.eq(new)
+    with m.If(first | (threats[0] < rival)):
         m.d.sync += rival.eq(threats[0])
     pipe.stage()
-    return pipe.keep(best), pipe.mark(rival)
+    return pipe.mark(best), pipe.mark(rival)
 
 
 def _lesser(values: list[Value]) -> list[Value]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from amaranth import Array as Choice
-from amaranth import Cat, Mux, Signal
+from amaranth import Cat, Mux, Signal, Value
 from amaranth.lib import data, memory
 from amaranth.lib.wiring import In, Member, Out
 
 from gspped.model.method import INDEX, Method
 
 from .config import Config
-from .pipeline import Pipeline
+from .pipeline import Pipeline, delayed
 from .streams import Stage, fire, shape, sink, source
 
 BLOCK_DEPTH, BLOCK_WIDTH = 512, 36
@@ -49,7 +49,7 @@ class Templates(Stage):
             **access_ports(method),
         )
         m = self.m
-        lane_bits = config.memories.bit_length() - 1
+        low_bits = config.memories.bit_length() - 1
         blocks = -(-method.template.bits // BLOCK_WIDTH)
 
         entry, block = self.store.payload, Signal(blocks)  # one-hot
@@ -59,22 +59,20 @@ class Templates(Stage):
         for index, chosen in enumerate(block):
             bus |= Mux(chosen, entry.template.as_value().word_select(index, BLOCK_WIDTH), 0)
         writing = Pipeline(m, self.store.valid)
-        enables = [
-            Mux(entry.index[:lane_bits] == lane, block, 0) for lane in range(config.memories)
-        ]
-        bus, place, enables = writing.stage(writing.stage(bus, entry.index[lane_bits:], enables))
+        enables = [Mux(entry.index[:low_bits] == k, block, 0) for k in range(config.memories)]
+        bus, place, enables = writing.stage(writing.stage(bus, entry.index[low_bits:], enables))
 
         pipe = Pipeline(m, self.searching)
-        address = pipe.stage(Mux(self.searching, self.row, self.fetch.payload[lane_bits:]))
+        address = pipe.stage(Mux(self.searching, self.row, self.fetch.payload[low_bits:]))
         reads = []
-        for lane, contents in enumerate(memory_contents(config, words)):
+        for index, contents in enumerate(memory_contents(config, words)):
             ram = memory.Memory(shape=blocks * BLOCK_WIDTH, depth=len(contents), init=contents)
-            m.submodules[f"lane{lane}"] = ram
+            m.submodules[f"memory{index}"] = ram
             write, read = ram.write_port(granularity=BLOCK_WIDTH), ram.read_port()
             m.d.comb += [
                 write.addr.eq(place),
                 write.data.eq(bus.replicate(blocks)),
-                write.en.eq(enables[lane]),
+                write.en.eq(enables[index]),
                 read.addr.eq(address),
             ]
             reads.append(read.data[: method.template.bits])
@@ -94,21 +92,21 @@ class Templates(Stage):
             shifting.eq(begin | shifting & (bit != BLOCK_WIDTH - 1)),
             bit.eq(Mux(shifting, bit + 1, 0)),
         ]
-        out = Pipeline(m, shifting)
-        chosen = out.stage(bit)
-        wires = out.stage(
-            [
-                [word.word_select(index, BLOCK_WIDTH).bit_select(chosen, 1) for word in reads]
-                for index in range(blocks)
-            ]
-        )
-        lane = out.keep(self.fetch.payload[:lane_bits])
-        wires = out.stage([Choice(options)[lane] for options in wires])
+        # The bit's number passes from block to block, a cycle each, as they may lie far apart.
+        chain, which = Pipeline(m, shifting), delayed(m, self.fetch.payload[:low_bits])
         parts = [Signal(BLOCK_WIDTH, reset_less=True) for _ in range(blocks)]
-        with m.If(out.valid):
-            m.d.sync += [
-                part.eq(Cat(part[1:], wire)) for part, wire in zip(parts, wires, strict=True)
-            ]
+        for index, part in enumerate(parts):
+            bit, out = chain.stage(bit), chain.branch()
+            slices = [word.word_select(index, BLOCK_WIDTH) for word in reads]
+            columns, byte = out.stage([_of_each_byte(each, bit[:3]) for each in slices], bit[3:])
+            wires = out.stage([column.bit_select(byte, 1) for column in columns])
+            wire = out.stage(Choice(wires)[which])
+            with m.If(out.valid):
+                m.d.sync += part.eq(Cat(part[1:], wire))
         m.d.comb += self.fetched.payload.eq(Cat(parts))
         complete = out.valid_after(1) & ~out.valid
         m.d.sync += self.fetched.valid.eq(complete | self.fetched.valid & ~self.fetched.ready)
+
+
+def _of_each_byte(word: Value, bit: Value) -> Value:
+    return Cat(word[start : start + 8].bit_select(bit, 1) for start in range(0, len(word), 8))
