@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from gspped.hdl.config import Config
-from gspped.hdl.templates import NEAR_CAPACITY
 from gspped.model.method import PAPER
 
 SLOWER_MHZ = Fraction(100)
-"""For the paper's wider arithmetic, and for memories that span the chip: those of the front end,
-and those of a large capacity."""
+"""For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
 
 
 @dataclass(frozen=True)
@@ -19,15 +17,15 @@ class Preset:
     clock_mhz: Fraction
 
     def clock_for(self, config: Config) -> Fraction:
-        slower = config.method is PAPER or config.frames or config.capacity > NEAR_CAPACITY
+        slower = config.method is PAPER or config.frames
         return min(self.clock_mhz, SLOWER_MHZ) if slower else self.clock_mhz
 
 
 PRESETS = {
-    "small": Preset(pixels=4, lanes=1, clock_mhz=Fraction(100)),
+    "small": Preset(pixels=4, lanes=1, clock_mhz=Fraction(225, 2)),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2)),
     "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100)),
-    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(775, 8)),
+    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100)),
 }
 
 

@@ -69,7 +69,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
     assert build() == 0
     report = json.loads(Path("out", flow.REPORT).read_text())
     assert (report["cycles_per_shape"], report["luts"], report["capacity"]) == (1024, 11_000, 1024)
-    assert "97,656 shapes/s" in capsys.readouterr().out
+    assert "109,863 shapes/s" in capsys.readouterr().out
 
     loader = tmp_path / "openFPGALoader"
     loader.write_text('#!/bin/sh\necho "$@" > called\n')
@@ -86,7 +86,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("figures", "options", "message"),
     [
-        ({"fmax": 99.9}, [], "misses timing: it reaches 99.9 MHz and needs 100 MHz"),
+        ({"fmax": 112.4}, [], "misses timing: it reaches 112.4 MHz and needs 112.5 MHz"),
         ({"luts": 12_001}, [], "does not fit the 12F: it needs 12,001 LUTs of 12,000"),
         ({}, ["--capacity", "16"], "capacity of 16 cannot hold"),
         ({}, ["--clock", "101.3"], "the PLL cannot make 101.3 MHz"),
