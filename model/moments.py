@@ -25,7 +25,7 @@ class Moments:
         sums = np.empty((len(masks), len(self.powers)))
         for few in parts(len(masks), CACHED):
             # A product for each mask. BLAS would give one large product to threads, which makes
-            # it ten times slower on a busy computer.
+            # it several times slower on a busy computer.
             sums[few] = np.einsum("nyk,yk->nk", masks[few] @ self._across, self._down)
         return self.record(**dict(zip(self.powers, sums.T, strict=True)))
 
