@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from gspped.hdl.templates import BLOCK_WIDTH
 
-from .netlist import Cell, Module, Net, readers
+from .netlist import Cell, Module, Net, of_type, readers
 
 Cells = dict[str, Cell]
 
@@ -18,7 +18,7 @@ Cells = dict[str, Cell]
 def absorb(module: Module) -> None:
     """Change the module in place. It computes the same with fewer flip-flops."""
     cells, reading = module["cells"], readers(module)
-    for block in _of_type(cells, "DP16KD"):
+    for block in of_type(module, "DP16KD"):
         pins, behind = block["connections"], _behind(block, reading)
         clock, ports = _clock(cells, behind.values()), {pin[len("DO")] for pin in behind}
         enables = ports
@@ -33,7 +33,7 @@ def absorb(module: Module) -> None:
             block["parameters"] |= {f"REGMODE_{port}": "OUTREG" for port in sorted(ports)}
             pins |= {f"OCE{port}": ["1"] for port in sorted(ports)}
 
-    for block in _of_type(cells, "MULT18X18D"):
+    for block in of_type(module, "MULT18X18D"):
         behind = _behind(block, reading)
         if clock := _clock(cells, behind.values()):
             _take(cells, block, behind)
@@ -50,7 +50,7 @@ def _absorb_factors(module: Module) -> None:
         for name, cell in cells.items()
         if cell["type"] == "TRELLIS_FF"
     }
-    for block in _of_type(cells, "MULT18X18D"):
+    for block in of_type(module, "MULT18X18D"):
         pins = block["connections"]
         before = {
             pin: sources.get(net, "")
@@ -73,10 +73,6 @@ def _switch_on(multiplier: Cell, clock: list[Net], *registers: str) -> None:
     multiplier["connections"] |= controls
     multiplier["port_directions"] |= dict.fromkeys(controls, "input")
     multiplier["parameters"] |= {f"REG_{register}_CLK": "CLK0" for register in registers}
-
-
-def _of_type(cells: Cells, kind: str) -> list[Cell]:
-    return [cell for cell in cells.values() if cell["type"] == kind]
 
 
 def _behind(block: Cell, reading: dict[Net, list[str]]) -> dict[str, str]:

@@ -7,7 +7,7 @@ read from the LUT's entries for C = D = 0. Those must equal x, so y(0, 0) must b
 
 from dataclasses import dataclass
 
-from .netlist import Cell, Module, Net, readers
+from .netlist import Cell, Module, Net, of_type, readers
 
 ADDER = "1001011010101010"
 """The LUT that Yosys gives a carry cell: A + (B ^ C), with D high."""
@@ -37,7 +37,7 @@ def absorb(module: Module) -> None:
         and len((gate := _gate(cell)).inputs) <= 2
     }
 
-    for cell in [cell for cell in cells.values() if cell["type"] == "CCU2C"]:
+    for cell in of_type(module, "CCU2C"):
         for half in "01":
             a, b, c, d = (cell["connections"][pin + half][0] for pin in "ABCD")
             if cell["parameters"][f"INIT{half}"] != ADDER or c not in ("0", "1") or d != "1":

@@ -9,6 +9,10 @@ Net = int | str
 """A number, or the constant "0" or "1"."""
 
 
+def of_type(module: Module, kind: str) -> list[Cell]:
+    return [cell for cell in module["cells"].values() if cell["type"] == kind]
+
+
 def readers(module: Module) -> dict[Net, list[str]]:
     """The name of a cell for each pin that reads a net. A port of the module has no name."""
     found = defaultdict(list)
