@@ -1,1 +1,1 @@
-"""The ULX3S platform, its top level and the toolchain flow."""
+"""The boards that gspped runs on, the top level that they share, and the tool flow."""

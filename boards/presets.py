@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from gspped.hdl.config import Config
-from gspped.model.method import PAPER
+from gspped.model.descriptor.method import PAPER
 
 SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""

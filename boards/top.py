@@ -9,8 +9,8 @@ from amaranth.lib.wiring import In, Out
 from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents, Endpoint
 from gspped.hdl.link.uart import Uart
-from gspped.hdl.streams import Stage, assign, connect, shape
-from gspped.model.method import LABEL, UNKNOWN
+from gspped.hdl.parts.streams import Stage, assign, connect, shape
+from gspped.model.descriptor.method import LABEL, UNKNOWN
 from gspped.model.protocol import BAUD
 
 LEDS = data.StructLayout(

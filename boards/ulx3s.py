@@ -8,7 +8,7 @@ from amaranth.build import Attrs, Pins, Resource
 from amaranth.lib import io
 from amaranth_boards import ulx3s
 
-from .pll import Clocks
+from .ecp5.pll import Clocks
 from .top import Top
 
 OSCILLATOR_MHZ = 25

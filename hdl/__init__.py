@@ -1,1 +1,1 @@
-"""Amaranth components, one stage a file, each the twin of the model file of the same name."""
+"""Amaranth components. They know no board."""

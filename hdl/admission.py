@@ -3,7 +3,7 @@
 from amaranth import Module, Signal, Value
 
 from .config import Config
-from .streams import Counter, Stream, connect, fire
+from .parts.streams import Counter, Stream, connect, fire
 
 
 def admit(

@@ -5,13 +5,13 @@ from amaranth.lib import stream
 from amaranth.lib.wiring import Flow, In, Member, Out
 
 from gspped.model.bank import Bank, Verdict
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.formats import SIDE
-from gspped.model.method import UNKNOWN
 
 from .admission import admit
 from .config import Config
 from .core import Core
-from .streams import Counter, Stage, Stream, assign, fire, queue, registered, regroup, shape
+from .parts.streams import Counter, Stage, Stream, assign, fire, queue, registered, regroup, shape
 
 IN_FLIGHT = 16
 """Shapes between the two ports, at most. The core itself holds fewer."""

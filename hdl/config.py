@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from gspped.model.bank import Bank
+from gspped.model.descriptor.method import INDEX, ROBUST, Method
 from gspped.model.errors import GsppedError
-from gspped.model.examples import Model
 from gspped.model.formats import SIDE
-from gspped.model.method import INDEX, ROBUST, Method
+from gspped.model.trained import Model
 
 MOST_PIXELS = 32
 """Of one descriptor: its resampler keeps masks in block memories, which take no wider a word."""

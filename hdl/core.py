@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from .bank import Bank, control_ports
+from .bank.bank import Bank, control_ports
 from .config import Config
-from .descriptor import Descriptor
-from .streams import Stage, connect, forward, sink, source
-from .ways import Ways
+from .descriptor.chain import Descriptor
+from .descriptor.ways import Ways
+from .parts.streams import Stage, connect, forward, sink, source
 
 
 class Core(Stage):

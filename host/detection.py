@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from gspped.model.errors import GsppedError
-from gspped.model.examples import Options
 from gspped.model.formats import Array
 from gspped.model.mask import fit
+from gspped.model.trained import Options
 
-from . import images
+from .pictures import images
+from .pictures.shapes import Search, Shape
+from .pictures.silhouettes import check_not_blank
 from .recogniser import Answer, Recogniser, batches
-from .shapes import Search, Shape
-from .silhouettes import check_not_blank
 
 NEAR_MISS = 1.25
 """A shape within this many radii gets a second look, and in a video may keep its label."""
@@ -53,13 +53,13 @@ def detect(
         raise GsppedError("a picture must be an array of grey or RGB bytes, or of booleans")
     if search and search.whole_frames:
         return _in_whole_frame(recogniser, pixels, search)
-    from .scenes import find_objects
+    from .pictures.scenes import find_objects
 
     return classify_shapes(recogniser, find_objects(pixels, search or Search()))
 
 
 def _in_whole_frame(recogniser: Recogniser, pixels: Array, search: Search) -> list[Detection]:
-    from .frames import Frame
+    from .pictures.frames import Frame
 
     frame = Frame(pixels, search)
     objects, summary = recogniser.reports(frame.levels, frame.settings)

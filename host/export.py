@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gspped.hdl import verilog
 from gspped.hdl.axi import AxiCore, mask_width, model_packet
 from gspped.hdl.config import Config
 from gspped.hdl.frames.axi import AxiVideo
+from gspped.hdl.parts import verilog
 from gspped.model import mask
-from gspped.model.descriptor import describe
-from gspped.model.examples import Model
+from gspped.model.descriptor.chain import describe
 from gspped.model.formats import SIDE, Array, Record
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import PIXEL, SUMMARY, Settings, object_record
 from gspped.model.frames.reports import Reports
-from gspped.model.shapes import corner_cases
-from gspped.model.views import view
-from gspped.sim import scenes
+from gspped.model.synthetic import patterns
+from gspped.model.synthetic.shapes import corner_cases
+from gspped.model.synthetic.views import view
+from gspped.model.trained import Model
 
 VIEWS = 32
 HEADER = """\
@@ -79,11 +79,11 @@ def _frame_vectors(model: Model, views: list[Array], random: Generator) -> Vecto
     method = model.bank.method
     inside = np.pad(np.hstack(views[:3]), ((2, SIDE // 2), (0, 2)))
     large = np.repeat(np.repeat(views[3], 3, axis=0), 3, axis=1)[::2, ::2]
-    levels = scenes.grey(np.hstack([inside, np.pad(large, (1, 1))]), random)
+    levels = patterns.grey(np.hstack([inside, np.pad(large, (1, 1))]), random)
     settings = Settings(width=levels.shape[1], height=len(levels), least=20)
     reports = Reports.of(model.bank, Finder()(levels, settings))
     files = {
-        "frame.hex": _hex(scenes.pixels(levels).astype("<u2").view(np.uint8).reshape(-1, 2)),
+        "frame.hex": _hex(patterns.pixels(levels).astype("<u2").view(np.uint8).reshape(-1, 2)),
         "reports.hex": _hex(reports.pack(method)),
     }
     return files, {

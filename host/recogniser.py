@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gspped.model import store
 from gspped.model.bank import Verdict
-from gspped.model.descriptor import describe
+from gspped.model.descriptor.chain import describe
+from gspped.model.descriptor.method import TURN
 from gspped.model.errors import GsppedError
-from gspped.model.examples import Model
 from gspped.model.formats import Array
 from gspped.model.frames.formats import Settings
 from gspped.model.frames.reports import Reports
 from gspped.model.mask import fit
-from gspped.model.method import TURN
+from gspped.model.trained import Model
+from gspped.model.training import store
 
-from .board import Board
-from .link import Transport
+from .devices.board import Board
+from .devices.link import Transport
 
 if TYPE_CHECKING:
     from gspped.model.frames.finder import Finder
@@ -151,7 +151,7 @@ class Recogniser:
 
 def as_mask(shape: Shape) -> Array:
     if isinstance(shape, str | os.PathLike):
-        from .images import read_mask
+        from .pictures.images import read_mask
 
         return read_mask(Path(shape))
     silhouette = np.asarray(shape)
@@ -179,6 +179,6 @@ def _open(device: str, model: Model, frames: bool) -> Transport:
         from gspped.sim.board import SimulatedBoard, compiled
 
         return SimulatedBoard(compiled(Config.for_model(model, frames=frames)))
-    from .serial_port import SerialPort, find_board
+    from .devices.serial_port import SerialPort, find_board
 
     return SerialPort(find_board() if device == "auto" else device)

@@ -8,8 +8,8 @@ import numpy as np
 from gspped.model.formats import Array
 
 from .detection import Detection, is_near_miss, withheld
+from .pictures.shapes import Shape
 from .recogniser import Recogniser
-from .shapes import Shape
 
 MEMORY = 5
 """Frames that vote on a label, and that an object may stay out of sight."""
@@ -119,7 +119,7 @@ class Tracker:
 
     def _learn(self, track: Track, keep: int) -> None:
         if self.learner and len(track.masks) > 2:
-            from gspped.model.extend import extend
+            from gspped.model.training.extend import extend
 
             model = extend(self.learner.model, np.array(track.masks))
             if model is not self.learner.model:

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from .descriptor.method import MARGIN, TURN, UNKNOWN, Method
 from .formats import BYTE, Array, parts
-from .method import MARGIN, TURN, UNKNOWN, Method
 
 PAIRS = 1 << 16
 """Distances computed at once. No table of all pairs is ever held."""

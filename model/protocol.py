@@ -8,8 +8,8 @@ from cobs import cobs
 
 from . import mask
 from .bank import Bank
+from .descriptor.method import INDEX, Method
 from .formats import BYTE, Array, Format, Record
-from .method import INDEX, Method
 
 VERSION = 1
 BAUD = 3_000_000

@@ -84,8 +84,8 @@ def compiled(config: Config) -> Path:
     library = cache / f"{digest.hexdigest()[:16]}.so"
     with FileLock(library.with_suffix(".lock")):
         if not library.exists():
-            from gspped.hdl import verilog
             from gspped.hdl.link.endpoint import Endpoint
+            from gspped.hdl.parts import verilog
 
             print("Compiling the simulated board, once ...", file=sys.stderr)
             compile_verilog(verilog.convert(Endpoint(config)), library)

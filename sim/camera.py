@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gspped.hdl import verilog
 from gspped.hdl.config import Config
 from gspped.hdl.frames.axi import AxiVideo
+from gspped.hdl.parts import verilog
 from gspped.model.bank import Bank
 from gspped.model.formats import Array
 from gspped.model.frames.formats import LIMITS, PIXEL, Settings, object_record
 from gspped.model.frames.raster import Lines
 from gspped.model.frames.reports import Reports
+from gspped.model.synthetic import patterns
 
-from . import scenes
 from .board import compile_verilog
 
 WRAPPER = Path(__file__).with_suffix(".cpp")
@@ -36,7 +36,7 @@ class Timing:
     def beats(self, lines: Lines) -> Array:
         beats = np.zeros((self.rows, self.columns), np.uint16)
         active = np.arange(self.columns) < [[len(line)] for line in lines]
-        beats[: len(lines)][active] = scenes.pixels(lines) | VALID
+        beats[: len(lines)][active] = patterns.pixels(lines) | VALID
         return beats.ravel()
 
 

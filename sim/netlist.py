@@ -5,8 +5,8 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
-from gspped.boards import memories, tools
-from gspped.boards.netlist import Cell
+from gspped.boards.ecp5 import memories, tools
+from gspped.boards.ecp5.netlist import Cell
 
 BLOCKS = Path(__file__).with_name("ecp5_blocks.v")
 PINS = """\

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
-from gspped.model.shapes import demo_examples
-from gspped.model.train import train
+from gspped.model.synthetic.shapes import demo_examples
+from gspped.model.training.train import train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

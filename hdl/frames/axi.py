@@ -9,7 +9,7 @@ from gspped.model.frames.formats import PIXEL, SETTINGS, object_record
 
 from ..axi import AxiWrapper, axis
 from ..config import Config
-from ..streams import Stream, assign, connect, shape
+from ..parts.streams import Stream, assign, connect, shape
 from .reports import Reports
 
 CROSSING = 16

@@ -12,9 +12,9 @@ from amaranth.lib.wiring import Out
 from gspped.model.formats import FLAG, Record
 from gspped.model.frames.formats import AREA, COMPONENT, COORDINATE, RUN_INDEX
 
-from ..pipeline import delayed
-from ..streams import Stage, assign, shape, sink, source
-from .memories import backlog, block
+from ..parts.memories import backlog, block
+from ..parts.pipeline import delayed
+from ..parts.streams import Stage, assign, shape, sink, source
 from .runs import ITEM, ROW_BITS
 
 ENDED = Record(final=FLAG, **COMPONENT.fields)

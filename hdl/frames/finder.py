@@ -3,7 +3,7 @@
 from gspped.model.formats import SIDE
 from gspped.model.frames.formats import LIMITS, Limits
 
-from ..streams import Stage, assign, connect, forward, registered, source
+from ..parts.streams import Stage, assign, connect, forward, registered, source
 from .components import Components
 from .lists import Lists
 from .runs import Runs, video_ports

@@ -5,10 +5,10 @@ from amaranth.lib.wiring import In, Out
 
 from gspped.model.frames.formats import COMPONENT, COORDINATE, RUN_INDEX, Limits
 
-from ..pipeline import Pipeline
-from ..streams import Stage, assign, shape, sink, source
+from ..parts.memories import deep
+from ..parts.pipeline import Pipeline
+from ..parts.streams import Stage, assign, shape, sink, source
 from .components import LINK, LINKING
-from .memories import deep
 from .runs import SPAN
 from .shrink import STROKE
 

@@ -7,10 +7,10 @@ from amaranth.lib.wiring import In, Out
 from gspped.model.formats import BYTE, Format
 from gspped.model.frames.otsu import CONTRAST, MEAN, SAMPLES
 
-from ..arithmetic import divide
-from ..pipeline import Job, Pipeline
-from ..streams import Stage, assign, shape
-from .memories import block
+from ..parts.arithmetic import divide
+from ..parts.memories import block
+from ..parts.pipeline import Job, Pipeline
+from ..parts.streams import Stage, assign, shape
 
 LEVELS = BYTE.high + 1
 CLASS = data.StructLayout(

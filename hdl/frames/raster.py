@@ -7,8 +7,8 @@ from amaranth.lib.wiring import In, Out
 from gspped.model.frames.formats import COORDINATE, FAULT, LARGEST, PIXEL, SETTINGS, Fault
 from gspped.model.frames.otsu import COLUMN_STEP, ROW_STEP
 
-from ..pipeline import Pipeline
-from ..streams import Stage, assign, shape, sink
+from ..parts.pipeline import Pipeline
+from ..parts.streams import Stage, assign, shape, sink
 from .otsu import Otsu
 
 EVENTS = data.StructLayout(

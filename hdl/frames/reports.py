@@ -4,12 +4,12 @@ from amaranth import Cat, Mux
 from amaranth.lib.wiring import In, Out
 
 from gspped.model.bank import Verdict
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.frames.formats import PLACE, object_record
-from gspped.model.method import UNKNOWN
 
 from ..admission import admit
 from ..config import Config
-from ..streams import Stage, fire, forward, queue, registered, regroup, shape, sink, source
+from ..parts.streams import Stage, fire, forward, queue, registered, regroup, shape, sink, source
 from .finder import Finder
 from .runs import video_ports
 

@@ -16,9 +16,9 @@ from gspped.model.frames.formats import (
     Limits,
 )
 
-from ..pipeline import Pipeline, delayed
-from ..streams import Stage, Stream, assign, fire, forward, registered, shape, sink, source
-from .memories import backlog, deep
+from ..parts.memories import backlog, deep
+from ..parts.pipeline import Pipeline, delayed
+from ..parts.streams import Stage, Stream, assign, fire, forward, registered, shape, sink, source
 from .raster import Raster
 
 ROW_BITS = (LARGEST // 2 + 2).bit_length()

@@ -8,9 +8,9 @@ from amaranth.lib import data, stream
 from gspped.model.formats import FLAG, SIDE, Record
 from gspped.model.frames.formats import COORDINATE
 
-from ..pipeline import Pipeline
-from ..streams import Counter, Stage, assign, connect, fire, shape, sink, source
-from .memories import backlog, block
+from ..parts.memories import backlog, block
+from ..parts.pipeline import Pipeline
+from ..parts.streams import Counter, Stage, assign, connect, fire, shape, sink, source
 
 BOX = Record(width=COORDINATE, height=COORDINATE)
 STROKE = Record(first=COORDINATE, last=COORDINATE, row=COORDINATE, final=FLAG)

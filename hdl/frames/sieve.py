@@ -6,8 +6,8 @@ from amaranth.lib.wiring import In
 
 from gspped.model.frames.formats import COMPONENT, PLACE, SCAN, SUMMARY, Limits
 
-from ..pipeline import delayed
-from ..streams import Stage, assign, shape, sink, source
+from ..parts.pipeline import delayed
+from ..parts.streams import Stage, assign, shape, sink, source
 from .components import ENDED
 from .runs import HEADER
 

@@ -6,8 +6,8 @@ from amaranth import Array as Choice
 from amaranth import Module, Signal, Value
 from amaranth.lib import crc, data, stream
 
-from ..pipeline import Pipeline
-from ..streams import Stream, assign
+from ..parts.pipeline import Pipeline
+from ..parts.streams import Stream, assign
 
 MESSAGE = data.StructLayout({"data": 8, "last": 1})
 CRC = crc.catalog.CRC32_ISO_HDLC(data_width=8)

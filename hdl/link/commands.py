@@ -7,13 +7,13 @@ from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
-from gspped.model.method import INDEX
+from gspped.model.descriptor.method import INDEX
 from gspped.model.protocol import REPLY, REQUEST, WORD, Command, Status
 
-from ..bank import control_ports
+from ..bank.bank import control_ports
 from ..config import Config
-from ..pipeline import first_that_applies
-from ..streams import Stage, assign, connect, fire, registered, regroup, shape, sink, source
+from ..parts.pipeline import first_that_applies
+from ..parts.streams import Stage, assign, connect, fire, registered, regroup, shape, sink, source
 from .bytes import CRC, MESSAGE, serialise
 from .masks import MaskDecoder
 

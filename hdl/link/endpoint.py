@@ -9,14 +9,14 @@ from amaranth.lib.wiring import Out
 from gspped.model import protocol
 from gspped.model.bank import Bank
 
+from ..bank.templates import BLOCK_DEPTH
 from ..config import Config
 from ..core import Core
-from ..streams import Stage, Stream, assign, connect, registered, sink, source
-from ..templates import BLOCK_DEPTH
+from ..parts.streams import Stage, Stream, assign, connect, registered, sink, source
 from .bytes import MESSAGE
 from .commands import Commands
 from .frames import FrameCommands
-from .framing import Receiver, Transmitter
+from .packets import Receiver, Transmitter
 from .replies import EVENTS, Replies
 
 

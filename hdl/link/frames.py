@@ -9,8 +9,8 @@ from gspped.model.protocol import PAGE_REPORTS, REQUEST, WORD, FrameCommand, Fra
 
 from ..config import Config
 from ..frames.reports import Reports
-from ..pipeline import Pipeline, delayed, first_that_applies
-from ..streams import Stage, assign, connect, fire, shape, sink, source
+from ..parts.pipeline import Pipeline, delayed, first_that_applies
+from ..parts.streams import Stage, assign, connect, fire, shape, sink, source
 from .bytes import MESSAGE, serialise
 from .commands import MODEL
 

@@ -5,7 +5,7 @@ from amaranth import Cat, Mux, Signal
 from gspped.model.mask import MASK_BYTES
 from gspped.model.protocol import LONG_RUN, Coding
 
-from ..streams import Stage, fire, sink, source
+from ..parts.streams import Stage, fire, sink, source
 from .bytes import MESSAGE
 
 

@@ -6,12 +6,12 @@ from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
 from gspped.model.bank import Verdict
-from gspped.model.descriptor import fingerprint
-from gspped.model.method import LABEL
+from gspped.model.descriptor.chain import fingerprint
+from gspped.model.descriptor.method import LABEL
 from gspped.model.protocol import COUNTERS, IDENTITY, Command, Status
 
 from ..config import Config
-from ..streams import Stage, assign, connect, fire, queue, shape, sink, source
+from ..parts.streams import Stage, assign, connect, fire, queue, shape, sink, source
 from .bytes import MESSAGE, serialise
 from .commands import MODEL, TICKET
 

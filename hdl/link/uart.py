@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from ..streams import Stage, sink, source
+from ..parts.streams import Stage, sink, source
 
 PHASE_BITS = 14
 """Keeps the rate within 0.2% for a clock of up to 60 times the baud rate."""

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from gspped.model.descriptor import describe
-from gspped.model.examples import Examples, Model, Options
+from gspped.model.descriptor.chain import describe
+from gspped.model.descriptor.method import METHODS, Method
+from gspped.model.descriptor.projections import ELEMENTS, half_turn
 from gspped.model.formats import Array
-from gspped.model.method import METHODS, Method
-from gspped.model.metrics import Score
-from gspped.model.projections import ELEMENTS, half_turn
-from gspped.model.train import train
-from gspped.model.views import view
+from gspped.model.synthetic.views import view
+from gspped.model.trained import Examples, Model, Options
+from gspped.model.training.metrics import Score
+from gspped.model.training.train import train
 
 from . import peers, reference
 from .suites import SUITES, Row, mpeg7, percent

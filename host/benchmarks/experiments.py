@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gspped.model import radii
 from gspped.model.bank import Bank
-from gspped.model.descriptor import describe
-from gspped.model.examples import Model, Options
-from gspped.model.extend import extend
+from gspped.model.descriptor.chain import describe
+from gspped.model.descriptor.method import METHODS, PAPER
 from gspped.model.formats import BYTE, Array
 from gspped.model.mask import fit
-from gspped.model.method import METHODS, PAPER
-from gspped.model.prune import prune
-from gspped.model.views import blob_noise
+from gspped.model.synthetic.views import blob_noise
+from gspped.model.trained import Model, Options
+from gspped.model.training import radii
+from gspped.model.training.extend import extend
+from gspped.model.training.prune import prune
 
 from .accuracy import score, trained
 from .suites import VIEWS, Row, percent

@@ -13,25 +13,25 @@ from numpy.random import Generator
 
 from gspped.boards.presets import PRESETS
 from gspped.hdl.config import Config
-from gspped.model.examples import Options
+from gspped.model.descriptor.method import ROBUST, UNKNOWN
 from gspped.model.formats import Array
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import Fault, Settings
 from gspped.model.frames.raster import Lines
 from gspped.model.frames.reports import Reports
 from gspped.model.mask import fit
-from gspped.model.method import ROBUST, UNKNOWN
-from gspped.model.train import train
-from gspped.sim import scenes
+from gspped.model.synthetic import patterns
+from gspped.model.trained import Options
+from gspped.model.training.train import train
 from gspped.sim.board import SimulatedBoard, compiled
 from gspped.sim.camera import HD_720P60, Camera
 from gspped.sim.wire import TimedWire
 
-from .. import images
-from ..folders import labelled_files, read_examples
-from ..frames import Frame
+from ..pictures import images
+from ..pictures.folders import labelled_files, read_examples
+from ..pictures.frames import Frame
+from ..pictures.shapes import Box, Search
 from ..recogniser import Recogniser
-from ..shapes import Box, Search
 from .accuracy import trained
 from .peers import opencv_pipeline
 from .speed import best_time
@@ -54,11 +54,11 @@ def video(data: Path) -> Iterator[Row]:
         "all sizes": _tray(data, _spread(random), random),
     }
     hard = {
-        name: scenes.grey(inside, random) for name, inside in scenes.limit_cases(random).items()
+        name: patterns.grey(inside, random) for name, inside in patterns.limit_cases(random).items()
     }
     usual = good["all sizes"]
     broken: dict[str, Lines] = {
-        "checkerboard": scenes.grey(scenes.patterns(HEIGHT, WIDTH)["checkerboard"], random),
+        "checkerboard": patterns.grey(patterns.tricky(HEIGHT, WIDTH)["checkerboard"], random),
         "noise": random.integers(256, size=usual.shape, dtype=np.uint8),
         "white": np.full_like(usual, 255),
         "short lines": [*usual[: HEIGHT // 2], *usual[HEIGHT // 2 :, :-7]],
@@ -99,11 +99,11 @@ def _tray(data: Path, sizes: Array, random: Generator) -> Array:
     scaled = [_scaled(shape, size) for shape, size in zip(shapes, sizes, strict=True)]
     best = None
     for index, shape in enumerate(shapes):
-        if (fuller := scenes.tray(scaled, HEIGHT, WIDTH)) is None:
+        if (fuller := patterns.tray(scaled, HEIGHT, WIDTH)) is None:
             break
         best, scaled[index] = fuller, _scaled(shape, LARGEST)
     assert best is not None
-    return scenes.grey(best, random)
+    return patterns.grey(best, random)
 
 
 def _spread(random: Generator) -> Array:

@@ -8,13 +8,13 @@ import numpy as np
 
 from gspped.boards.presets import PRESETS
 from gspped.hdl.config import Config
-from gspped.model.descriptor import describe
-from gspped.model.examples import Options
-from gspped.model.method import METHODS, ROBUST
+from gspped.model.descriptor.chain import describe
+from gspped.model.descriptor.method import METHODS, ROBUST
+from gspped.model.trained import Options
 from gspped.sim.board import SimulatedBoard, compiled
 from gspped.sim.wire import TimedWire
 
-from ..board import Board
+from ..devices.board import Board
 from .accuracy import trained
 from .suites import VIEWS, Row, percent
 

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from gspped.model.bank import Bank
-from gspped.model.edges import KERNELS
+from gspped.model.descriptor.edges import KERNELS
+from gspped.model.descriptor.method import UNKNOWN
+from gspped.model.descriptor.pose import ELONGATION_PER_OCTAVE, REACH
+from gspped.model.descriptor.projections import BINS, CELLS, HALF_LINES
 from gspped.model.formats import SIDE, Array
-from gspped.model.method import UNKNOWN
-from gspped.model.pose import ELONGATION_PER_OCTAVE, REACH
-from gspped.model.projections import BINS, CELLS, HALF_LINES
 
 ZERNIKE_DEGREE = 12
 Guess = tuple[Array, Array]

@@ -12,12 +12,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gspped.model import shapes, store
-from gspped.model.examples import Examples
 from gspped.model.formats import Array
 from gspped.model.mask import fit
-from gspped.model.train import train
-from gspped.model.views import view
+from gspped.model.synthetic import shapes
+from gspped.model.synthetic.views import view
+from gspped.model.trained import Examples
+from gspped.model.training import store
+from gspped.model.training.train import train
 
 from ..recogniser import Recogniser
 from .peers import opencv_pipeline

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.errors import GsppedError
-from gspped.model.examples import Examples
 from gspped.model.formats import Array
-from gspped.model.method import UNKNOWN
+from gspped.model.trained import Examples
 
-from .. import images
-from ..folders import read_examples
+from ..pictures import images
+from ..pictures.folders import read_examples
 
 Row = dict[str, Any]
 

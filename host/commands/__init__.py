@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gspped.model.errors import GsppedError
 
 if TYPE_CHECKING:
-    from ..shapes import Search
+    from ..pictures.shapes import Search
 
 
 def model_argument(parser: ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def device_option(parser: ArgumentParser) -> None:
 
 
 def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
-    from ..shapes import CHANNELS, FRAME_SIZE, OBJECTS
-    from ..silhouettes import POLARITIES
+    from ..pictures.shapes import CHANNELS, FRAME_SIZE, OBJECTS
+    from ..pictures.silhouettes import POLARITIES
 
     add = parser.add_argument_group("finding shapes").add_argument
     add(
@@ -86,7 +86,7 @@ def _region(text: str) -> tuple[int, int, int, int]:
 
 
 def search_from(args: Namespace) -> "Search":
-    from ..shapes import Search
+    from ..pictures.shapes import Search
 
     return Search(**{field.name: getattr(args, field.name) for field in fields(Search)})
 
@@ -101,7 +101,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 def check_model_output(path: Path) -> None:
     """A model may replace another, but no other file."""
-    from gspped.model import store
+    from gspped.model.training import store
 
     check_output(path)
     if path.exists() and path.stat().st_size and path.suffix != ".gspped":

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gspped.model import store
 from gspped.model.errors import GsppedError
-from gspped.model.train import train
+from gspped.model.training import store
+from gspped.model.training.train import train
 
-from .. import images
 from ..console import Console
-from ..folders import class_name, whole_shapes
+from ..pictures import images
+from ..pictures.folders import class_name, whole_shapes
 from . import model_argument, search_from, search_options
 from .info import describe_model
 

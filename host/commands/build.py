@@ -3,13 +3,13 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from gspped.boards import flow, tools
+from gspped.boards.ecp5 import flow, tools
 from gspped.boards.presets import FPGAS, PRESETS
 from gspped.hdl.config import Config
-from gspped.model import store
-from gspped.model.examples import Model
-from gspped.model.shapes import demo_examples
-from gspped.model.train import train
+from gspped.model.synthetic.shapes import demo_examples
+from gspped.model.trained import Model
+from gspped.model.training import store
+from gspped.model.training.train import train
 
 from ..console import Console
 

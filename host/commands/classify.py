@@ -3,20 +3,13 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import images
 from ..console import Console
 from ..detection import in_words, sized
-from ..folders import read_each
+from ..pictures import images
+from ..pictures.folders import read_each
+from ..pictures.shapes import read_shape
 from ..recogniser import Recogniser, batches
-from ..shapes import read_shape
-from . import (
-    device_option,
-    format_options,
-    model_argument,
-    no_images,
-    search_from,
-    search_options,
-)
+from . import device_option, format_options, model_argument, no_images, search_from, search_options
 
 
 def configure(parser: ArgumentParser) -> None:

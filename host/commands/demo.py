@@ -6,11 +6,11 @@ from numpy.random import Generator
 from PIL import Image
 from scipy import ndimage
 
-from gspped.model import shapes
 from gspped.model.errors import GsppedError
-from gspped.model.examples import UNKNOWN_FOLDER
 from gspped.model.formats import Array
-from gspped.model.views import rotation, view, warp
+from gspped.model.synthetic import shapes
+from gspped.model.synthetic.views import rotation, view, warp
+from gspped.model.trained import UNKNOWN_FOLDER
 
 from ..console import Console
 

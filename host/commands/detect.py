@@ -11,17 +11,17 @@ from threading import Event
 
 from PIL import Image
 
-from gspped.model import store
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
+from gspped.model.training import store
 
-from .. import images, video
-from ..annotate import annotated, counted, listed
 from ..console import Console
 from ..detection import Detection, detect, detect_in_file, in_words
-from ..folders import read_each
-from ..link import LinkError
+from ..devices.link import LinkError
+from ..pictures import images, video
+from ..pictures.folders import read_each
 from ..recogniser import Recogniser
+from ..render.annotate import annotated, counted, listed
 from ..tracking import Tracker
 from . import (
     Names,

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.errors import GsppedError
-from gspped.model.examples import UNKNOWN_FOLDER
-from gspped.model.method import UNKNOWN
-from gspped.model.metrics import Score
+from gspped.model.trained import UNKNOWN_FOLDER
+from gspped.model.training.metrics import Score
 
 from ..console import Console
-from ..folders import labelled_files, whole_shapes
+from ..pictures.folders import labelled_files, whole_shapes
 from ..recogniser import Recogniser, batches
-from ..report import MARK, Report, summary
+from ..render.report import MARK, Report, summary
 from . import device_option, json_option, model_argument, search_from, search_options
 
 PAGE = "index.html"

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from PIL import Image
 
-from gspped.model import store
 from gspped.model.errors import GsppedError
+from gspped.model.training import store
 
-from .. import images
 from ..console import Console
-from ..explain import explain
-from ..shapes import read_shapes, whole_ones
+from ..pictures import images
+from ..pictures.shapes import read_shapes, whole_ones
+from ..render.explain import explain
 from . import check_output, model_argument, search_from, search_options
 
 

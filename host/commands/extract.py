@@ -6,10 +6,10 @@ from PIL import Image
 
 from gspped.model.errors import GsppedError
 
-from .. import images
 from ..console import Console
-from ..folders import read_each, summary
-from ..shapes import read_shapes
+from ..pictures import images
+from ..pictures.folders import read_each, summary
+from ..pictures.shapes import read_shapes
 from . import Names, no_images, search_from, search_options
 
 MARGIN = 4

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gspped.model import store
-from gspped.model.examples import Model
-from gspped.model.method import PAPER, UNKNOWN
-from gspped.model.review import review
+from gspped.model.descriptor.method import PAPER, UNKNOWN
+from gspped.model.trained import Model
+from gspped.model.training import store
+from gspped.model.training.review import review
 
 from ..console import Console
 from . import model_argument

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from gspped.hdl.config import Config
-from gspped.model.method import METHODS
+from gspped.model.descriptor.method import METHODS
 from gspped.sim.board import SimulatedBoard, compiled
 from gspped.sim.terminal import Terminal
 

@@ -2,14 +2,14 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from gspped.model import store
+from gspped.model.descriptor.method import METHODS
 from gspped.model.errors import GsppedError
-from gspped.model.examples import AreaLimit, Options
-from gspped.model.method import METHODS
-from gspped.model.train import train
+from gspped.model.trained import AreaLimit, Options
+from gspped.model.training import store
+from gspped.model.training.train import train
 
 from ..console import Console
-from ..folders import class_name, read_examples
+from ..pictures.folders import class_name, read_examples
 from . import check_model_output, search_from, search_options
 from .info import describe_model
 

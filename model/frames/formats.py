@@ -4,9 +4,9 @@ import enum
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+from ..descriptor.method import Method
 from ..errors import GsppedError
 from ..formats import BYTE, FLAG, Array, Format, Record
-from ..method import Method
 
 LARGEST = 1920
 """Pixels along either side of a frame."""

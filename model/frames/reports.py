@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bank import Bank
-from ..descriptor import describe
+from ..descriptor.chain import describe
+from ..descriptor.method import Method
 from ..formats import Array
-from ..method import Method
 from .formats import SUMMARY, Found, object_record
 
 

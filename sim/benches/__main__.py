@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from gspped.hdl.config import Config
-from gspped.model.method import METHODS
+from gspped.model.descriptor.method import METHODS
 
 from .runner import BENCHES, FRAME_BENCHES, Plan, run_bench
 

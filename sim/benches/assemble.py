@@ -1,7 +1,7 @@
 """Sums, outline and window features in, the descriptor out."""
 
-from gspped.hdl.assemble import Assemble
 from gspped.hdl.config import Config
+from gspped.hdl.descriptor.assemble import Assemble
 
 from .stimuli import Trace, Traffics
 

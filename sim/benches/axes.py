@@ -1,9 +1,9 @@
 """Raw moments in, principal axes out."""
 
-from gspped.hdl.axes import Axes
 from gspped.hdl.config import Config
-from gspped.model.axes import AXES
-from gspped.model.moments import MASK_MOMENTS
+from gspped.hdl.descriptor.axes import Axes
+from gspped.model.descriptor.axes import AXES
+from gspped.model.descriptor.moments import MASK_MOMENTS
 
 from .stimuli import Trace, Traffics
 

@@ -16,11 +16,12 @@ from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
 from gspped.hdl.axi import model_packet
-from gspped.model import mask, store
+from gspped.model import mask
 from gspped.model.bank import Verdict
-from gspped.model.descriptor import describe
+from gspped.model.descriptor.chain import describe
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.formats import SIDE, Array
-from gspped.model.method import UNKNOWN
+from gspped.model.training import store
 
 from .driver import PERIOD_NS
 

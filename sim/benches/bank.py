@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gspped.hdl import bank as hdl
+from gspped.hdl.bank import bank as hdl
 from gspped.hdl.config import Config
 from gspped.model.bank import Bank, Verdict
+from gspped.model.descriptor.method import INDEX, UNKNOWN
 from gspped.model.formats import BYTE, Array
-from gspped.model.method import INDEX, UNKNOWN
 
 from .stimuli import Trace, Traffic, Traffics
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 from gspped.hdl.config import Config
 from gspped.hdl.core import Core
-from gspped.model.descriptor import describe
+from gspped.model.descriptor.chain import describe
 
 from .bank import banks, loaded
 from .stimuli import Trace, Traffics

@@ -1,8 +1,8 @@
 """Windows in, four responses a pixel out."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.edges import Edges
-from gspped.model.edges import RESPONSE
+from gspped.hdl.descriptor.edges import Edges
+from gspped.model.descriptor.edges import RESPONSE
 
 from .stimuli import Trace, Traffics
 

@@ -1,7 +1,7 @@
 """Window moments in, the half-turn and the global features out."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.features import Features
+from gspped.hdl.descriptor.features import Features
 
 from .stimuli import Trace, Traffics
 

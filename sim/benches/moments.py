@@ -1,8 +1,8 @@
 """Mask words in, raw moments out."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.moments import Moments
-from gspped.model.moments import MASK_MOMENTS
+from gspped.hdl.descriptor.moments import Moments
+from gspped.model.descriptor.moments import MASK_MOMENTS
 
 from .stimuli import Trace, Traffics
 

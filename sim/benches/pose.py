@@ -1,9 +1,9 @@
 """Axes and masks in, pose and outline out."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.pose import Pose
-from gspped.model.axes import AXES
-from gspped.model.pose import POSE, box_pose
+from gspped.hdl.descriptor.pose import Pose
+from gspped.model.descriptor.axes import AXES
+from gspped.model.descriptor.pose import POSE, box_pose
 
 from .stimuli import Trace, Traffics
 

@@ -1,9 +1,9 @@
 """Strengths in, 64 sums a shape out, up to the largest that there can be."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.projections import Projections
-from gspped.model.projections import project
-from gspped.model.threshold import STRENGTH
+from gspped.hdl.descriptor.projections import Projections
+from gspped.model.descriptor.projections import project
+from gspped.model.descriptor.threshold import STRENGTH
 
 from .stimuli import Trace, Traffics
 

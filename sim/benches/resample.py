@@ -1,8 +1,8 @@
 """Masks and poses in, windows out."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.resample import Resample
-from gspped.model.pose import POSE
+from gspped.hdl.descriptor.resample import Resample
+from gspped.model.descriptor.pose import POSE
 
 from .stimuli import Trace, Traffics
 

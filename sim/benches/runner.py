@@ -12,10 +12,11 @@ from amaranth.lib import wiring
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
-from gspped.hdl import verilog
 from gspped.hdl.config import Config
-from gspped.model.method import METHODS
-from gspped.sim import verilator
+from gspped.hdl.parts import verilog
+from gspped.model.descriptor.method import METHODS
+
+from .. import verilator
 
 BENCHES = (
     "moments",

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.random import Generator
 
 from gspped.hdl.config import Config
-from gspped.model import shapes
-from gspped.model.assemble import assemble
-from gspped.model.axes import axes
-from gspped.model.edges import edges
+from gspped.model.descriptor.assemble import assemble
+from gspped.model.descriptor.axes import axes
+from gspped.model.descriptor.edges import edges
+from gspped.model.descriptor.moments import MASK_MOMENTS
+from gspped.model.descriptor.projections import project
+from gspped.model.descriptor.resample import resample
+from gspped.model.descriptor.threshold import threshold
 from gspped.model.formats import FLAG, SIDE, Array, Format, Record
-from gspped.model.moments import MASK_MOMENTS
-from gspped.model.projections import project
-from gspped.model.resample import resample
-from gspped.model.threshold import threshold
-from gspped.model.views import view
+from gspped.model.synthetic import shapes
+from gspped.model.synthetic.views import view
 
 
 def masks(random: Generator) -> Array:

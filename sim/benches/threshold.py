@@ -3,10 +3,10 @@
 import numpy as np
 
 from gspped.hdl.config import Config
-from gspped.hdl.threshold import Threshold
-from gspped.model.edges import DIRECTIONS, RESPONSE
+from gspped.hdl.descriptor.threshold import Threshold
+from gspped.model.descriptor.edges import DIRECTIONS, RESPONSE
+from gspped.model.descriptor.threshold import STRENGTH, threshold
 from gspped.model.formats import SIDE
-from gspped.model.threshold import STRENGTH, threshold
 
 from .stimuli import Trace, Traffics
 

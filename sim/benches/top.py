@@ -15,12 +15,13 @@ from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.uart import UartSink, UartSource
 
 from gspped.boards.top import GATE, LEDS
-from gspped.model import protocol, store
-from gspped.model.descriptor import describe
+from gspped.model import protocol
+from gspped.model.descriptor.chain import describe
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.mask import fit
-from gspped.model.method import UNKNOWN
 from gspped.model.protocol import REPLY, REQUEST, Command, Status
-from gspped.model.shapes import STRANGERS, draw
+from gspped.model.synthetic.shapes import STRANGERS, draw
+from gspped.model.training import store
 
 from .driver import reset
 

@@ -1,7 +1,7 @@
 """Window words in, the method's moments out."""
 
 from gspped.hdl.config import Config
-from gspped.hdl.moments import Moments
+from gspped.hdl.descriptor.moments import Moments
 
 from .stimuli import Trace, Traffics
 

@@ -13,12 +13,12 @@ from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
 from gspped.hdl.axi import model_packet
-from gspped.model import store
+from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.formats import Array
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import Fault, Settings
 from gspped.model.frames.reports import Reports
-from gspped.model.method import UNKNOWN
+from gspped.model.training import store
 
 from ..axi import pauses, vectors
 

@@ -11,7 +11,7 @@ from gspped.hdl.frames import finder as hdl
 from gspped.model import mask
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import PLACE, SUMMARY, Fault, Found
-from gspped.sim import scenes
+from gspped.model.synthetic import patterns
 
 from ..driver import HALTING, exchange, reset, start
 from .stimuli import HEIGHT, LIMITS, WIDTH, Frame, bad_frames, frame, good_frames
@@ -43,7 +43,7 @@ async def play(dut: Any, model: Finder, *frames: Frame, **options: Any) -> list[
 
 
 def blobs(random: np.random.Generator) -> Frame:
-    return frame(scenes.grey(random.random((HEIGHT, WIDTH)) < 0.35, random), least=12)
+    return frame(patterns.grey(random.random((HEIGHT, WIDTH)) < 0.35, random), least=12)
 
 
 @cocotb.test

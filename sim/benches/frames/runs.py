@@ -11,7 +11,7 @@ from gspped.model.formats import Array
 from gspped.model.frames.formats import SCAN
 from gspped.model.frames.raster import Raster
 from gspped.model.frames.runs import runs
-from gspped.sim import scenes
+from gspped.model.synthetic import patterns
 
 from ..driver import PERIOD_NS, exchange, start
 from .stimuli import HEIGHT, LIMITS, WIDTH, Frame, bad_frames, frame, items
@@ -45,10 +45,10 @@ class Bench:
 @cocotb.test
 async def automatic_threshold(dut: Any) -> None:
     draw, bench, blanking = await start(dut), Bench(dut), component().blanking
-    inside = scenes.patterns(HEIGHT, WIDTH)["in a hole"]
+    inside = patterns.tricky(HEIGHT, WIDTH)["in a hole"]
 
     def scene(dark: int, light: int) -> Frame:
-        return frame(scenes.grey(inside, draw, dark, light), automatic=True)
+        return frame(patterns.grey(inside, draw, dark, light), automatic=True)
 
     def plain(levels: Array) -> Frame:
         return frame(levels.astype(np.uint8), automatic=True)

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from gspped.hdl.frames import shrink as hdl
-from gspped.model import mask, shapes
+from gspped.model import mask
 from gspped.model.formats import Array
 from gspped.model.frames.formats import LARGEST, Fault, Limits
 from gspped.model.frames.raster import Picture
 from gspped.model.frames.runs import runs
+from gspped.model.synthetic import shapes
 
 from ..driver import HALTING, exchange, start
 

@@ -11,7 +11,7 @@ from gspped.hdl.frames.runs import ITEM
 from gspped.model.formats import Array
 from gspped.model.frames.formats import LARGEST, SETTINGS, Limits, Settings
 from gspped.model.frames.raster import Lines
-from gspped.sim import scenes
+from gspped.model.synthetic import patterns
 
 LIMITS = Limits(runs=1024, objects=16)
 HEIGHT, WIDTH = 26, 72
@@ -25,7 +25,7 @@ class Frame(NamedTuple):
 
     @property
     def pixels(self) -> list[int]:
-        return scenes.pixels(self.lines).tolist() + [255] * self.extra
+        return patterns.pixels(self.lines).tolist() + [255] * self.extra
 
     @property
     def levels(self) -> dict[str, int]:
@@ -50,8 +50,8 @@ def items(runs: Array, rows: int) -> list[int]:
 
 
 def good_frames(random: Generator) -> Iterator[Frame]:
-    for inside in scenes.patterns(HEIGHT, WIDTH).values():
-        yield frame(scenes.grey(inside, random))
+    for inside in patterns.tricky(HEIGHT, WIDTH).values():
+        yield frame(patterns.grey(inside, random))
     noise = random.integers(256, size=(HEIGHT, WIDTH), dtype=np.uint8)
     yield frame(noise, threshold=160, least=3, greatest=12)
     yield frame(noise, threshold=100, dark=True, least=9, greatest=9)
@@ -59,18 +59,18 @@ def good_frames(random: Generator) -> Iterator[Frame]:
     yield frame(noise[:1, :2], threshold=0)
     yield frame(noise[:, :3].T.copy(), threshold=90)
     # Taller than a mask, and as wide as a frame can be.
-    yield frame(np.pad(scenes.grey(random.random((90, 12)) < 0.7, random), 1))
-    yield frame(np.pad(scenes.grey(random.random((2, LARGEST - 2)) < 0.97, random), 1), least=9)
-    yield frame(scenes.grey(scenes.patterns(1, LARGEST)["checkerboard"], random))
+    yield frame(np.pad(patterns.grey(random.random((90, 12)) < 0.7, random), 1))
+    yield frame(np.pad(patterns.grey(random.random((2, LARGEST - 2)) < 0.97, random), 1), least=9)
+    yield frame(patterns.grey(patterns.tricky(1, LARGEST)["checkerboard"], random))
 
 
 def bad_frames(random: Generator) -> Iterator[Frame]:
     """None of these is cut off, which only the next frame would show."""
-    board = scenes.grey(scenes.patterns(40, 64)["checkerboard"], random)
+    board = patterns.grey(patterns.tricky(40, 64)["checkerboard"], random)
     yield frame(board[:32])
     board[32] = np.arange(64) * 4
     yield frame(board)
-    good = frame(scenes.grey(random.random((HEIGHT, WIDTH)) < 0.3, random), least=4)
+    good = frame(patterns.grey(random.random((HEIGHT, WIDTH)) < 0.3, random), least=4)
     for row, length in (0, 1), (0, WIDTH - 1), (9, 30), (9, WIDTH + 1), (HEIGHT - 1, 2 * WIDTH):
         lines = list(good.lines)
         lines[row] = np.resize(lines[row], length)

@@ -1,0 +1,79 @@
+"""Where the block memories and multipliers of a wide core go on the 85F.
+
+The placer scatters them, and the logic that follows them then needs more wire than there is. The
+templates take the middle of the chip, and each descriptor takes a side.
+"""
+
+import re
+from collections import defaultdict
+
+from gspped.hdl.bank.templates import BLOCK_DEPTH
+from gspped.hdl.config import MOST_PIXELS, Config
+from gspped.model.descriptor.method import ROBUST
+
+from .netlist import Cell, Module
+
+SITES = 52
+"""In each row of block memories or multipliers, in groups of four."""
+SLICES = [
+    *((82, 17), (82, 27), (70, 27), (70, 17)),
+    *((46, 14), (46, 22), (46, 30), (22, 30), (22, 22), (22, 14)),
+]
+"""The row and the first site for each 36 bits of a template, which all memories keep side by side.
+Neighbours are added first, so they follow a winding path."""
+MEMORIES = 8
+COPY_ROWS = 70, 82
+MULTIPLIERS = {"axes": (10, 0), "moments": (10, 12), "pose": (34, 0), "window_moments": (58, 0)}
+"""The row and the first site, counted from the descriptor's side."""
+
+
+def suits(fpga: str, config: Config) -> bool:
+    return (
+        (fpga, config.method, config.memories) == ("85F", ROBUST, MEMORIES)
+        and config.pixels >= MOST_PIXELS
+        and config.capacity <= MEMORIES * BLOCK_DEPTH
+    )
+
+
+def pin(module: Module) -> None:
+    """Give the cells their sites, in place."""
+    templates, copies, multipliers = {}, {}, defaultdict(list)
+    for path, cell in module["cells"].items():
+        path = path.replace("\\", "")
+        side = int(".way1." in path)
+        if cell["type"] == "MULT18X18D":
+            multipliers[side, path.split(".")[-2]].append((path, cell))
+        elif cell["type"] != "DP16KD":
+            continue
+        elif found := re.search(r"\.templates\.memory(\d+)\.0\.(\d+)$", path):
+            templates[int(found[1]), int(found[2])] = cell
+        elif found := re.search(r"\.resample\.copy(\d+)\.0\.0$", path):
+            copies[side, int(found[1])] = cell
+    assert len(templates) == MEMORIES * len(SLICES) and copies, "the memories have other names"
+
+    for (memory, part), cell in templates.items():
+        row, first = SLICES[part]
+        _put_memory(cell, row, first + memory)
+    for (side, copy), cell in copies.items():
+        # Each copy's position is worked out from that of the copy without its highest bit.
+        row, column = divmod(copy, 16)
+        _put_memory(cell, COPY_ROWS[row], _from_side(side, int(f"{column:04b}"[::-1], 2)))
+    for (side, stage), cells in multipliers.items():
+        row, first = MULTIPLIERS[stage]
+        for index, (_, cell) in enumerate(sorted(cells)):
+            site = _from_side(side, first + index)
+            offset = (0, 1, 4, 5)[site % 4]
+            cell["attributes"]["BEL"] = f"X{_column(site) + offset}/Y{row}/MULT18_{offset}"
+
+
+def _from_side(side: int, site: int) -> int:
+    return SITES - 1 - site if side else site
+
+
+def _put_memory(cell: Cell, row: int, site: int) -> None:
+    cell["attributes"]["BEL"] = f"X{_column(site) + site % 4 * 2}/Y{row}/EBR{site % 4}"
+
+
+def _column(site: int) -> int:
+    """That of a site's group. The clock's spine lies after the seventh."""
+    return 4 + site // 4 * 9 + 2 * (site // 4 >= 7)

@@ -1,0 +1,210 @@
+"""From a bank and a preset to a bitstream that meets timing."""
+
+import hashlib
+import inspect
+import json
+import shutil
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from gspped.hdl.config import Config
+from gspped.hdl.link.endpoint import Contents
+from gspped.model.bank import Bank
+from gspped.model.errors import GsppedError
+
+from .. import ulx3s
+from ..presets import FPGAS
+from ..top import Top
+from . import blocks, carries, floorplan, memories, tools
+from .netlist import Module, readers
+from .pll import Dividers
+
+BITSTREAM, REPORT = "gspped.bit", "report.json"
+SLOWEST_MHZ, FASTEST_MHZ = 50, 180
+"""The range in which the UART keeps its rate."""
+SYNTHESIS = """\
+read_rtlil top.il
+# Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop.
+rename -hide w:*]
+# Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
+setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
+# One-hot states are faster. The reset after power-up makes their initial values unnecessary.
+setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
+synth_ecp5 -nowidelut -top top -run :map_ffram
+# The next step would cut the chains of hdl/packed.py apart at their guard bits.
+techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
+synth_ecp5 -nowidelut -top top -run map_ffram:check
+blackbox =A:whitebox
+write_json top.json
+"""
+# `measured` judges the timing, and gives a better message than nextpnr.
+PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
+# The static placer takes half the time, but packs a wide core too tightly for the router.
+# More weight on timing makes the result of the other depend far more on the seed.
+PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
+
+
+@dataclass(frozen=True)
+class Target:
+    fpga: str
+    config: Config
+    clock_mhz: Fraction
+    seed: int = 1
+    """Of the placer."""
+
+    def __post_init__(self) -> None:
+        if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
+            raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
+        if self.config.frames and (self.fpga != "85F" or self.config.wide):
+            raise GsppedError(
+                "--frames needs the block memories that an 85F has beside a small or standard core"
+            )
+        Dividers.find(ulx3s.OSCILLATOR_MHZ, self.clock_mhz)
+
+
+def discard(out: Path) -> None:
+    """Remove an earlier build's results, so that nobody takes them for those of a failed one."""
+    for name in BITSTREAM, REPORT:
+        (out / name).unlink(missing_ok=True)
+
+
+def build(target: Target, bank: Bank, out: Path) -> dict[str, Any]:
+    """Write BITSTREAM and REPORT into `out`, but only if the design fits and meets timing."""
+    out.mkdir(parents=True, exist_ok=True)
+    folder, report = route(target)
+    with _step("Putting the model into the bitstream"), TemporaryDirectory(dir=out) as scratch:
+        work = Path(scratch)
+        shutil.copy(folder / "routed.config", work)
+        memories.patch(target.config, Contents.of(bank), work, "routed.config", "patched.config")
+        tools.run("ecppack", "--compress", "patched.config", BITSTREAM, folder=work)
+        report |= {"templates": len(bank.templates), "checksum": bank.checksum}
+        (out / REPORT).write_text(json.dumps(report, indent=2) + "\n")
+        (work / BITSTREAM).replace(out / BITSTREAM)
+    return report
+
+
+def route(target: Target) -> tuple[Path, dict[str, Any]]:
+    """The folder of the routed design, which does not depend on the model, and its figures."""
+    config = target.config
+    with _step("Elaborating"):
+        top = Top(config, target.clock_mhz, memories.placeholder(config))
+        design = ulx3s.Ulx3s(top, target.clock_mhz)
+        plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
+    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    placer = WIDE_PLACER if config.wide else PLACER
+    options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
+    steps = [carries.absorb, blocks.absorb]
+    if floorplan.suits(target.fpga, config):
+        steps.append(floorplan.pin)
+
+    def synthesise(folder: Path) -> None:
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        with _step("Synthesising"):
+            # Its standard output is lost once ABC has run, and with it any later error.
+            tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
+
+    def place_and_route(folder: Path) -> None:
+        mapped = json.loads((_cached("synthesised", files, synthesise) / "top.json").read_text())
+        module = mapped["modules"]["top"]
+        for step in steps:
+            step(module)
+        check_fit(target.fpga, _synthesised(module))
+        (folder / "top.json").write_text(json.dumps(mapped))
+        (folder / "top.lpf").write_text(files["top.lpf"])
+        with _step(f"Placing and routing, which takes minutes (log in {folder})"):
+            outputs = "--textcfg", "routed.config", "--report", "timing.json"
+            tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
+
+    # These change the netlist too, so an upgrade that changes them must route again.
+    recipes = [Path(inspect.getfile(step)).read_text() for step in (*steps, readers)]
+    folder = _cached("routed", (files, recipes, options), place_and_route)
+    figures = measured(target, json.loads((folder / "timing.json").read_text()))
+    clock = float(target.clock_mhz)
+    return folder, {
+        "fpga": target.fpga,
+        "method": config.method.name,
+        "pixels": config.pixels,
+        "lanes": config.lanes,
+        "capacity": config.capacity,
+        "frames": config.frames,
+        "seed": target.seed,
+        "clock_mhz": clock,
+        **figures,
+        "cycles_per_shape": top.core.interval,
+        "latency_cycles": top.core.latency_cycles,
+        "shapes_per_second": int(clock * 1e6 / top.core.interval),
+    }
+
+
+def _cached(step: str, inputs: object, make: Callable[[Path], None]) -> Path:
+    """A folder in the user's cache, under a hash of all that the tools are given."""
+    key = hashlib.sha256(repr((inputs, tools.versions())).encode()).hexdigest()[:16]
+    folder = user_cache_path("gspped") / step / key
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if (folder / "complete").exists():
+            print(f"The design is unchanged, so it is not {step} again.", file=sys.stderr)
+        else:
+            make(folder)
+            (folder / "complete").touch()
+    return folder
+
+
+def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
+    """The figures of a nextpnr report. Raises unless the design fits and meets timing."""
+    cells = {
+        "luts": "TRELLIS_COMB",
+        "flip_flops": "TRELLIS_FF",
+        "ebr": "DP16KD",
+        "dsp": "MULT18X18D",
+    }
+    used = {name: timing["utilization"][cell]["used"] for name, cell in cells.items()}
+    check_fit(target.fpga, used)
+    fmax = min(clock["achieved"] for clock in timing["fmax"].values())
+    if fmax < target.clock_mhz:
+        raise GsppedError(
+            f"the design misses timing: it reaches {fmax:.1f} MHz and needs "
+            f"{float(target.clock_mhz):g} MHz. Try another --seed or a slower --clock"
+        )
+    return {"fmax_mhz": round(fmax, 1), **used}
+
+
+def check_fit(fpga: str, used: dict[str, int]) -> None:
+    names = {"luts": "LUTs", "ebr": "block memories", "dsp": "multipliers"}
+    over = [
+        f"{used[kind]:,} {name} of {getattr(FPGAS[fpga], kind):,}"
+        for kind, name in names.items()
+        if used[kind] > getattr(FPGAS[fpga], kind)
+    ]
+    if over:
+        raise GsppedError(
+            f"the design does not fit the {fpga}: it needs {' and '.join(over)}. "
+            "Choose a smaller --preset or --capacity, or a larger --fpga"
+        )
+
+
+def _synthesised(module: Module) -> dict[str, int]:
+    """A lower bound on the resources, which saves placing a design that cannot fit."""
+    cells = Counter(cell["type"] for cell in module["cells"].values())
+    luts = cells["LUT4"] + 2 * cells["CCU2C"] + 6 * cells["TRELLIS_DPR16X4"]
+    return {"luts": luts, "ebr": cells["DP16KD"], "dsp": cells["MULT18X18D"]}
+
+
+@contextmanager
+def _step(name: str) -> Iterator[None]:
+    print(f"{name} ...", file=sys.stderr, flush=True)
+    start = time.monotonic()
+    yield
+    print(f"  {time.monotonic() - start:.0f} s", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The comparator bank, which is the twin of `gspped.model.bank`."""

@@ -1,0 +1,72 @@
+"""The nearest template of a search, and its rival: the nearest one with another label.
+
+Templates meet in pairs, and the nearer goes on. Where their labels differ, the other's distance is
+a threat. No threat is nearer than the rival, and the rival's distance is among them, so the least
+threat is the rival's distance.
+"""
+
+from typing import Any
+
+from amaranth import Cat, Mux, Signal, Value
+
+from gspped.model.descriptor.method import Method
+
+from ..parts.pipeline import Pipeline
+
+
+def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> tuple[Any, Value]:
+    """The nearest candidate since `first`, and the distance of its rival.
+
+    `found` holds a row of candidates, in the order of their indices: structs with at least a
+    `template`, a `distance` and a `label`. The rows may come in any order.
+    Of equally near templates the lowest index wins.
+    """
+    m, none, layout = pipe.m, method.distance.high, found[0].shape()
+    first = pipe.mark(first)
+    threats: list[Value] = []
+    while len(found) > 1:
+        pairs = list(zip(found[::2], found[1::2], strict=True))
+        meetings, threats = pipe.stage(
+            [(b.distance < a.distance, a.label != b.label, a, b) for a, b in pairs],
+            _lesser(threats),
+        )
+        found, losers, threats = pipe.stage(
+            [layout(Mux(swap, b, a)) for swap, _, a, b in meetings],
+            [
+                Mux(differ, Mux(swap, a.distance, b.distance), none)
+                for swap, differ, a, b in meetings
+            ],
+            _lesser(threats),
+        )
+        threats += losers
+
+    # This loop has no time to reach far. Nothing else reads `leader`, and `best` follows it later.
+    new, first = pipe.mark(found[0]), pipe.keep(first)
+    leader = Signal(layout, reset_less=True)
+    nearer = Cat(new.template, new.distance) < Cat(leader.template, leader.distance)
+    with m.If(first | nearer):
+        m.d.sync += leader.eq(new)
+    differ = ~first & (new.label != leader.label)
+    leads, loser, threats = pipe.stage(
+        first | nearer,
+        Mux(differ, Mux(nearer, leader.distance, new.distance), none),
+        _lesser(threats),
+    )
+    threats.append(loser)
+    while len(threats) > 1:
+        threats = pipe.stage(_lesser(threats))
+
+    best, rival = Signal(layout, reset_less=True), Signal.like(loser, reset_less=True)
+    new, leads, first = (pipe.keep(value) for value in (new, leads, first))
+    with m.If(leads):
+        m.d.sync += best.eq(new)
+    with m.If(first | (threats[0] < rival)):
+        m.d.sync += rival.eq(threats[0])
+    pipe.stage()
+    return pipe.mark(best), pipe.mark(rival)
+
+
+def _lesser(values: list[Value]) -> list[Value]:
+    """The lesser of each two neighbours, and one that is left over."""
+    pairs = zip(values[::2], values[1::2], strict=False)
+    return [Mux(a < b, a, b) for a, b in pairs] + values[len(values) // 2 * 2 :]

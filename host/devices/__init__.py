@@ -1,0 +1,1 @@
+"""The host's end of the link to a board, real or simulated."""

@@ -1,0 +1,1 @@
+"""From image and video files to the shapes in them."""

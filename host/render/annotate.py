@@ -1,0 +1,61 @@
+"""A picture with the answers drawn on it."""
+
+from collections import Counter
+
+import cv2
+import numpy as np
+
+from gspped.model.formats import Array
+
+from ..detection import Detection
+from .drawing import AMBER, GREEN, INK, PAPER, RED, Colour, width_of, write
+
+
+def annotated(pixels: Array, detections: list[Detection]) -> Array:
+    """Each object's outline, box, centre and label, and in the corner the counts."""
+    if pixels.dtype == bool or pixels.max() == 1:
+        pixels = pixels * np.uint8(255)
+    canvas: Array = (
+        pixels.copy() if pixels.shape[2] == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    )
+    size = max(13, max(canvas.shape) // 70)
+    pen = max(1, size // 12)
+    for found in detections:
+        shape, answer = found.shape, found.answer
+        left, top, width, _ = shape.box
+        colour = GREEN if answer.label else AMBER if shape.cut else RED
+        outlines, _ = cv2.findContours(
+            shape.silhouette.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        )
+        scale = width / shape.silhouette.shape[1]
+        lines = [((line + 0.5) * scale + (left, top)).astype(np.int32) for line in outlines]
+        cv2.polylines(canvas, lines, True, colour, pen)
+        text = answer.label or ("cut" if shape.cut else "rejected")
+        if not shape.cut:
+            cv2.rectangle(canvas, shape.box, colour, pen)
+            x, y = map(round, shape.centre)
+            cv2.drawMarker(canvas, (x, y), colour, cv2.MARKER_CROSS, size, pen)
+        if answer.angle is not None:
+            text += f" {answer.angle:.0f}°"
+        if found.track is not None:
+            text = f"#{found.track} {text}"
+        _tag(canvas, text, left, top, size, colour)
+    if summary := listed(counted(detections)):
+        _tag(canvas, summary, 0, len(canvas), size, INK)
+    return canvas
+
+
+def counted(detections: list[Detection]) -> Counter[str]:
+    return Counter(found.answer.label for found in detections if found.answer.label)
+
+
+def listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
+
+
+def _tag(canvas: Array, text: str, left: int, bottom: int, size: int, colour: Colour) -> None:
+    pad = size // 4
+    width, height = width_of(text, size) + 2 * pad, size + 2 * pad
+    left, bottom = max(0, min(left, canvas.shape[1] - width)), max(bottom, height)
+    cv2.rectangle(canvas, (left, bottom - height, width, height), colour, cv2.FILLED)
+    write(canvas, text, left + pad, bottom - pad - size // 6, size, PAPER)

@@ -1,0 +1,130 @@
+"""The two methods. A `Method` gives the model and the RTL all that differs between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..formats import BYTE, FLAG, Array, Format, Record
+from . import features, pose, projections
+from .moments import Moments
+from .projections import ELEMENTS
+
+TURN = Format.unsigned(10)
+"""An angle as it is stored and reported: a full turn is 1024."""
+LABEL = Format.unsigned(10)
+UNKNOWN = LABEL.high
+"""The label of a rejection. A template that carries it rejects what it matches."""
+INDEX = Format.unsigned(16)
+MARGIN = Format.unsigned(4, fraction=4)
+VERDICT = Format.unsigned(3)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Method:
+    name: str
+    pose: Callable[[Array, Array], tuple[Array, Array]]
+    outline_features: int
+    window_moments: Moments
+    window_features: Callable[[Array], Array]
+    window_record: Record
+    weights: Array
+    """The projections' table."""
+    shift: int
+    """Bits dropped from each projected sum..."""
+    rooted: bool
+    """...before, if this is set, its square root is taken."""
+    element: Format
+    euclidean: bool
+    """Squared Euclidean distance over the elements, or L1 over the elements and features."""
+    radius: Format
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @cached_property
+    def outline(self) -> Record:
+        return pose.outline(self.outline_features)
+
+    @cached_property
+    def feature_count(self) -> int:
+        window = self.window_record.fields.get("features")
+        return self.outline_features + (window.count or 0 if window else 0)
+
+    @cached_property
+    def distance(self) -> Format:
+        """Its highest value is beyond every real distance, and stands for "no template"."""
+        if self.euclidean:
+            largest = ELEMENTS * self.element.high**2
+        else:
+            largest = ELEMENTS * self.element.high + self.feature_count * BYTE.high
+        return Format.unsigned((largest + 1).bit_length())
+
+    @cached_property
+    def descriptor(self) -> Record:
+        """`angle` is where the window's x axis points in the mask, clockwise on the screen."""
+        return Record(
+            elements=self.element.times(ELEMENTS),
+            features=BYTE.times(self.feature_count),
+            angle=TURN,
+            empty=FLAG,
+        )
+
+    @cached_property
+    def template(self) -> Record:
+        shared = {name: self.descriptor.fields[name] for name in ("elements", "features", "angle")}
+        return Record(**shared, radius=self.radius, label=LABEL, mirrored=FLAG)
+
+    @cached_property
+    def settings(self) -> Record:
+        """The filter's threshold for each feature, the misses it allows, and the margin."""
+        return Record(
+            thresholds=BYTE.times(self.feature_count), misses=Format.unsigned(4), margin=MARGIN
+        )
+
+    @cached_property
+    def result(self) -> Record:
+        """`angle` is counter-clockwise from the taught picture. `rival` is the distance to the
+        nearest template with another label."""
+        return Record(
+            label=LABEL,
+            verdict=VERDICT,
+            mirrored=FLAG,
+            angle=TURN,
+            template=INDEX,
+            distance=self.distance,
+            radius=self.radius,
+            rival=self.distance,
+        )
+
+
+PAPER = Method(
+    name="paper",
+    pose=pose.box_pose,
+    outline_features=2,
+    window_moments=features.HISTOGRAM_MOMENTS,
+    window_features=features.statistics,
+    window_record=features.STATISTICS,
+    weights=projections.WHOLE_LINES,
+    shift=5,
+    rooted=False,
+    element=Format.unsigned(6),
+    euclidean=True,
+    radius=Format.unsigned(16),
+)
+
+ROBUST = Method(
+    name="robust",
+    pose=pose.moment_pose,
+    outline_features=1,
+    window_moments=features.LEAN_MOMENTS,
+    window_features=features.lean,
+    window_record=features.LEAN,
+    weights=projections.HALF_LINES,
+    shift=1,
+    rooted=True,
+    element=Format.unsigned(5),
+    euclidean=False,
+    radius=Format.unsigned(10),
+)
+
+METHODS = {method.name: method for method in (ROBUST, PAPER)}

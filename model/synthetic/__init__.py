@@ -1,0 +1,1 @@
+"""Shapes, camera views and frames that the project draws itself."""

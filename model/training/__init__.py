@@ -1,0 +1,1 @@
+"""From labelled masks to a model, and the model's file."""

@@ -1,0 +1,113 @@
+"""The build's own logic, with the FPGA tools replaced. `make` runs the real ones."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from gspped.boards.ecp5 import flow, memories, tools
+from gspped.host.cli import main
+from gspped.model.errors import GsppedError
+from gspped.model.training import store
+
+
+class Tools:
+    """Writes what the tools would, with chosen figures."""
+
+    def __init__(self):
+        self.calls, self.fmax, self.luts = [], 120.0, 11_000
+
+    def __call__(self, tool, *arguments, folder):
+        self.calls.append(tool)
+        used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
+        timing = {
+            "utilization": {cell: {"used": count} for cell, count in used.items()},
+            "fmax": {"clk": {"achieved": self.fmax}},
+        }
+        lut = {"type": "LUT4", "connections": {"Z": [2]}, "port_directions": {"Z": "output"}}
+        cells = dict.fromkeys(range(self.luts), lut)
+        files = {
+            "yosys": {"top.json": json.dumps({"modules": {"top": {"ports": {}, "cells": cells}}})},
+            "nextpnr_ecp5": {"timing.json": json.dumps(timing), "routed.config": ""},
+            "ecppack": {flow.BITSTREAM: "bits"},
+        }
+        for name, text in files.get(tool, {}).items():
+            (folder / name).write_text(text)
+
+
+@pytest.fixture
+def fake(monkeypatch, tmp_path, demo_model):
+    fake = Tools()
+    monkeypatch.setattr(tools, "run", fake)
+    monkeypatch.setattr(memories, "patch", lambda *args: None)
+    monkeypatch.setattr(flow, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.chdir(tmp_path)
+    store.save(demo_model, "parts.gspped")
+    Path("out").mkdir()
+    Path("out", flow.BITSTREAM).write_text("stale")
+    return fake
+
+
+def build(*options):
+    return main(
+        [
+            "build",
+            "--board",
+            "ulx3s",
+            "--fpga",
+            "12F",
+            "--model",
+            "parts.gspped",
+            "--out",
+            "out",
+            *options,
+        ]
+    )
+
+
+def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypatch, capsys):
+    assert build() == 0
+    report = json.loads(Path("out", flow.REPORT).read_text())
+    assert (report["cycles_per_shape"], report["luts"], report["capacity"]) == (1024, 11_000, 1024)
+    assert "109,863 shapes/s" in capsys.readouterr().out
+
+    loader = tmp_path / "openFPGALoader"
+    loader.write_text('#!/bin/sh\necho "$@" > called\n')
+    loader.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert build("--flash") == 0
+    assert fake.calls == ["yosys", "nextpnr_ecp5", "ecppack", "ecppack"]
+    assert Path("called").read_text() == f"-b ulx3s -f {tmp_path / 'out' / flow.BITSTREAM}\n"
+
+    assert build("--seed", "2") == 0
+    assert fake.calls[4:] == ["nextpnr_ecp5", "ecppack"]
+
+
+@pytest.mark.parametrize(
+    ("figures", "options", "message"),
+    [
+        ({"fmax": 112.4}, [], "misses timing: it reaches 112.4 MHz and needs 112.5 MHz"),
+        ({"luts": 12_001}, [], "does not fit the 12F: it needs 12,001 LUTs of 12,000"),
+        ({}, ["--capacity", "16"], "capacity of 16 cannot hold"),
+        ({}, ["--clock", "101.3"], "the PLL cannot make 101.3 MHz"),
+        ({}, ["--clock", "0"], "clock"),
+        ({}, ["--frames"], "--frames needs the block memories that an 85F has"),
+        ({}, ["--program"], "apt install openfpgaloader"),
+    ],
+)
+def test_failed_build_leaves_no_bitstream(fake, monkeypatch, capsys, figures, options, message):
+    monkeypatch.setenv("PATH", "")
+    vars(fake).update(figures)
+    assert build(*options) == 1
+    assert message in capsys.readouterr().err
+    assert list(Path("out").iterdir()) == []
+
+
+def test_patch_that_misses_the_memories_is_noticed(demo_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(tools, "run", lambda *args, folder: None)
+    (tmp_path / "patched").write_text(".bram_init 3\n1ff 000 013\n\n.tile X\n")
+    assert memories.blocks(tmp_path / "patched") == [[0x1FF, 0, 0x13]]
+    with pytest.raises(GsppedError, match="did not reach the memories"):
+        memories.patch(
+            flow.Config(), flow.Contents.of(demo_model.bank), tmp_path, "routed", "patched"
+        )

@@ -1,0 +1,32 @@
+"""Every cocotb bench, for both methods and from the narrowest core to the widest."""
+
+import pytest
+
+from gspped.hdl.config import Config
+from gspped.model.descriptor.method import PAPER
+from gspped.sim.benches.runner import BENCHES, FRAME_BENCHES, Plan, run_bench
+
+SAME_FOR_BOTH_METHODS = {"moments", "axes", "edges", "threshold"}
+PLANS = [
+    *(Plan(bench, Config()) for bench in BENCHES),
+    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in SAME_FOR_BOTH_METHODS),
+    Plan("core", Config(pixels=4, lanes=1)),
+    Plan("core", Config(pixels=32, lanes=8)),
+    Plan("core", Config(pixels=64, lanes=16)),
+    Plan("projections", Config(pixels=32)),
+    Plan("projections", Config(PAPER, pixels=16)),
+    Plan("bank", Config(capacity=2048)),
+    Plan("bank", Config(lanes=16)),
+    *(Plan(bench, Config(frames=True)) for bench in FRAME_BENCHES),
+]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    PLANS,
+    ids=lambda p: (
+        f"{p.bench}-{p.config.method}-{p.config.pixels}-{p.config.lanes}-{p.config.capacity}"
+    ),
+)
+def test_bench(plan, tmp_path):
+    run_bench(plan, tmp_path)

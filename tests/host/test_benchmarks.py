@@ -1,0 +1,41 @@
+"""The benchmarks run and measure the right thing. Their timings are not tested."""
+
+import json
+import shutil
+
+import numpy as np
+
+import gspped
+from gspped.host.benchmarks import peers, suites
+from gspped.host.cli import main
+from gspped.model.descriptor.method import UNKNOWN
+from gspped.model.synthetic.views import view
+
+
+def test_opencv_script_does_the_same_job(demo_model):
+    random = np.random.default_rng(0)
+    masks = np.array([view(m, random)[0] for m in random.choice(demo_model.examples.masks, 200)])
+    wanted = gspped.Recogniser(demo_model).results(masks)["label"]
+    assert np.mean(peers.opencv_pipeline(demo_model.bank)(masks) == wanted) > 0.95
+
+
+def test_best_cut():
+    truth = np.array([0, 0, UNKNOWN, 0, 1])
+    guess = np.array([0, 0, 0, 0, UNKNOWN]), np.array([1, 2, 3, 4, 0])
+    assert [peers.best_cut(guess, truth, precision) for precision in (1, 0.75)] == [2 / 4, 3 / 4]
+
+
+def test_accuracy_table(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("gspped.model.training.pool.VIEWS", 2000)
+    monkeypatch.setattr("gspped.host.benchmarks.accuracy.SUITES", [suites.VIEWS])
+    assert main(["demo", str(tmp_path / "suites" / "views")]) == 0
+    (tmp_path / "data" / "mpeg7").mkdir(parents=True)
+    for path in (tmp_path / "suites" / "views" / "test").glob("[a-z]*/*.png"):
+        shutil.copy(path, tmp_path / "data" / "mpeg7" / f"{path.parent.name}-{path.name}")
+    capsys.readouterr()
+    plot = tmp_path / "experiments.png"
+    assert main(["bench", "accuracy", "--data", str(tmp_path), "--json", "--plot", str(plot)]) == 0
+    table, robust, *others = map(json.loads, capsys.readouterr().out.splitlines())
+    assert table["robust precision"] == 100 and table["robust recall"] > 90
+    assert robust["fixed point"] == robust["floating point"] == 100
+    assert len({row.get("experiment") for row in others} - {None}) == 5 and plot.stat().st_size

@@ -1,0 +1,102 @@
+"""The pyserial path, on pseudo-terminals that the tests make."""
+
+import errno
+import os
+import subprocess
+import threading
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+import serial
+
+import gspped
+from gspped.host.benchmarks.speed import COMMAND
+from gspped.host.devices import serial_port
+from gspped.model.errors import GsppedError
+
+
+def test_simulated_board_on_a_terminal_until_it_is_unplugged(demo_model):
+    # On a busy machine, simulating the check of a full bank outlasts the driver's patience.
+    bank = replace(demo_model.bank, templates=demo_model.bank.templates[::12])
+    model, masks = replace(demo_model, bank=bank), list(demo_model.examples.masks)
+    wanted = gspped.Recogniser(model).classify(masks)
+    with subprocess.Popen([*COMMAND, "simulate"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = server.stdout.readline().strip()
+            with gspped.Recogniser(model, port) as first:
+                assert first.classify(masks) == wanted
+                with pytest.raises(GsppedError, match="another program is using it"):
+                    gspped.Recogniser(model, port)
+            with gspped.Recogniser(model, port) as second:
+                assert second.classify(masks) == wanted
+                server.kill()
+                server.wait()
+                with pytest.raises(GsppedError, match="unplugged"):
+                    second.classify(masks)
+        finally:
+            server.kill()
+
+
+@pytest.mark.parametrize(
+    ("chatter", "message"), [(b"", "does not answer"), (b">>> ", "not in gspped's protocol")]
+)
+def test_foreign_bitstream(demo_model, monkeypatch, chatter, message):
+    monkeypatch.setattr(serial_port, "TIMEOUT", 0.02)
+    monkeypatch.setattr("gspped.host.devices.link.NOISE_SECONDS", 0.02)
+    own, client = os.openpty()
+    done = threading.Event()
+
+    def talk():
+        while not done.wait(0.005):
+            os.write(own, chatter)
+
+    thread = threading.Thread(target=talk)
+    thread.start()
+    try:
+        with pytest.raises(GsppedError, match=f"{message}.*gspped build"):
+            gspped.Recogniser(demo_model, os.ttyname(client))
+    finally:
+        done.set()
+        thread.join()
+        os.close(own)
+        os.close(client)
+
+
+def test_missing_port_and_plain_file(demo_model, tmp_path):
+    with pytest.raises(GsppedError, match="no such port"):
+        gspped.Recogniser(demo_model, str(tmp_path / "ttyUSB0"))
+    (tmp_path / "notes").write_text("keep")
+    with pytest.raises(GsppedError, match="not a usable serial port"):
+        gspped.Recogniser(demo_model, str(tmp_path / "notes"))
+    assert (tmp_path / "notes").read_text() == "keep"
+
+
+def test_no_permission(monkeypatch):
+    def refuse(*args, **options):
+        raise serial.SerialException(errno.EACCES, "could not open port")
+
+    monkeypatch.setattr(serial, "Serial", refuse)
+    with pytest.raises(GsppedError, match=r"permission denied.*dialout"):
+        serial_port.SerialPort("port")
+
+
+def test_finding_the_board(monkeypatch):
+    def plugged(*products):
+        ports = [
+            SimpleNamespace(device=f"port{k}", vid=0x0403, pid=0x6015, product=p)
+            for k, p in enumerate(products)
+        ]
+        other = SimpleNamespace(device="modem", vid=None, pid=None, product=None)
+        monkeypatch.setattr(serial_port.list_ports, "comports", lambda: [other, *ports])
+
+    plugged("FT231X USB UART", "ULX3S FPGA 85K v3.0.8")
+    assert serial_port.find_board() == "port1"
+    for products, message in (
+        ((), "found no ULX3S"),
+        ((None,), "If port0 is one"),
+        (("ULX3S FPGA 12K v3.0.3", "ULX3S FPGA 85K v3.1.7"), "port0, port1"),
+    ):
+        plugged(*products)
+        with pytest.raises(GsppedError, match=message):
+            serial_port.find_board()

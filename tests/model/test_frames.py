@@ -1,0 +1,106 @@
+"""The golden model of the front end, against SciPy and scikit-image."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+
+from gspped.model.frames.finder import Finder
+from gspped.model.frames.formats import LIMITS, Fault, Limits, Settings
+from gspped.model.frames.otsu import COLUMN_STEP, ROW_STEP, otsu
+from gspped.model.mask import fit
+from gspped.model.synthetic import patterns
+
+random = np.random.default_rng(0)
+
+
+def found_in(inside, limits=LIMITS, **settings):
+    return Finder(limits)(inside * np.uint8(255), Settings(*inside.shape[::-1], **settings))
+
+
+def check_against_scipy(inside, found):
+    labels, count = ndimage.label(inside, np.ones((3, 3)))
+    boxes = ndimage.find_objects(labels)
+    last_pixels = (
+        ndimage.maximum(np.arange(labels.size).reshape(labels.shape), labels, range(1, count + 1))
+        if count
+        else []
+    )
+    assert len(found.places) == count == found.summary["objects"][0]
+    for place, mask, index in zip(found.places, found.masks, np.argsort(last_pixels), strict=True):
+        rows, columns = boxes[index]
+        own = labels[rows, columns] == index + 1
+        cut = 0 in (
+            rows.start,
+            columns.start,
+            len(inside) - rows.stop,
+            len(inside.T) - columns.stop,
+        )
+        wanted = columns.start, rows.start, *own.shape[::-1], own.sum(), cut
+        assert place[["left", "top", "width", "height", "area", "cut"]].item() == wanted
+        assert np.array_equal(mask, fit(own & (not cut)))
+
+
+@given(
+    arrays(bool, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=14), fill=st.nothing())
+)
+def test_any_small_picture(inside):
+    check_against_scipy(inside, found_in(inside))
+
+
+@pytest.mark.parametrize("name", patterns.tricky(9, 9))
+def test_patterns(name):
+    inside = patterns.tricky(101, 170)[name]
+    check_against_scipy(inside, found_in(inside, Limits(objects=5000)))
+
+
+def test_frames_at_the_limit_of_runs():
+    for inside in patterns.limit_cases(random).values():
+        found = found_in(inside, Limits(objects=LIMITS.runs))
+        assert found.summary["fault"] == Fault.NONE and found.summary["runs"] > 30_000
+        check_against_scipy(inside, found)
+
+
+def test_an_object_that_meets_a_fault_is_cut():
+    inside = np.zeros((40, 20), bool)
+    inside[2:8, 2:6] = inside[10:30, 2:6] = inside[10:30, 10:14] = True
+    lines = list(inside * np.uint8(255))
+    for fault, limits, frame in (
+        (Fault.CUT_OFF, LIMITS, lines[:15]),
+        (Fault.BAD_LINE, LIMITS, [*lines[:15], lines[15][:-1], *lines[16:]]),
+        (Fault.TOO_MANY_RUNS, Limits(runs=16), lines),
+    ):
+        places, masks, summary = Finder(limits)(frame, Settings(20, 40))
+        assert summary[["fault", "rows", "runs"]].item() == (fault, 15, 16)
+        assert places["cut"].tolist() == [0, 1, 1] and masks.any(axis=(1, 2)).tolist() == [1, 0, 0]
+
+
+def test_every_component_is_accounted_for():
+    inside = random.random((60, 60)) < 0.3
+    areas = np.bincount(ndimage.label(inside, np.ones((3, 3)))[0].ravel())[1:]
+    places, _, summary = found_in(inside, Limits(objects=8), least=3, greatest=9)
+    fitting = np.sum((areas >= 3) & (areas <= 9))
+    tallies = summary[["objects", "small", "large", "surplus"]].item()
+    assert tallies == (8, np.sum(areas < 3), np.sum(areas > 9), fitting - 8) and len(places) == 8
+
+
+def test_threshold_is_that_of_otsu():
+    for dark, light, share in (40, 200, 0.5), (90, 150, 0.1), (20, 90, 0.9):
+        means = np.where(random.random((400, 400)) < share, light, dark)
+        levels = random.normal(means, (light - dark) / 5).clip(0, 255).astype(np.uint8)
+        assert abs(otsu(levels) - threshold_otsu(levels[::ROW_STEP, ::COLUMN_STEP])) <= 1
+    assert otsu(np.array([[0, 0, 0, 0, 255]], np.uint8)) == 127
+
+
+def test_frames_without_contrast_leave_the_threshold_alone():
+    finder, inside = Finder(), patterns.tricky(64, 64)["in a hole"]
+    frames = [
+        patterns.grey(inside, random, 20, 80),
+        *[patterns.grey(inside, random, 235, 240)] * 2,
+    ]
+    settings = Settings(64, 64, threshold=9, automatic=True)
+    first, second, third = (finder(each, settings).summary["threshold"][0] for each in frames)
+    assert first == 9 and 45 < second == third < 55
