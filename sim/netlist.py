@@ -12,7 +12,7 @@ BLOCKS = Path(__file__).with_name("ecp5_blocks.v")
 PINS = """\
 module board (input clk, rst, rx, output tx, output [7:0] leds, output [11:0] gate);
     top chip (.clk25_0__io(clk), .button_fire_0__io(rst), .host_rx_0__io(rx), .host_tx_0__io(tx),
-        .esp32_straps_0__io(), .gate_0__io(gate), {leds});
+        .strap_0__io(), .strap_1__io(), .gate_0__io(gate), {leds});
 endmodule
 """
 

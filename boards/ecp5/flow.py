@@ -23,10 +23,11 @@ from gspped.hdl.link.endpoint import Contents
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 
-from .. import ulx3s
 from ..presets import FPGAS
+from ..spec import BoardSpec
 from ..top import Top
 from . import blocks, carries, floorplan, memories, tools
+from .chip import Chip, oscillator_mhz, platform_of
 from .netlist import Module, readers
 from .pll import Dividers
 
@@ -49,7 +50,7 @@ blackbox =A:whitebox
 write_json top.json
 """
 # `measured` judges the timing, and gives a better message than nextpnr.
-PLACE_AND_ROUTE = "--package CABGA381 --speed 6 --json top.json --lpf top.lpf --timing-allow-fail"
+PLACE_AND_ROUTE = "--json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
 # More weight on timing makes the result of the other depend far more on the seed.
 PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
@@ -57,6 +58,7 @@ PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
 
 @dataclass(frozen=True)
 class Target:
+    board: BoardSpec
     fpga: str
     config: Config
     clock_mhz: Fraction
@@ -64,13 +66,16 @@ class Target:
     """Of the placer."""
 
     def __post_init__(self) -> None:
+        if self.fpga not in self.board.platforms:
+            sold = " or ".join(self.board.platforms)
+            raise GsppedError(f"the {self.board.title} has a {sold}, not a {self.fpga}")
         if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
             raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
         if self.config.frames and (self.fpga != "85F" or self.config.wide):
             raise GsppedError(
                 "--frames needs the block memories that an 85F has beside a small or standard core"
             )
-        Dividers.find(ulx3s.OSCILLATOR_MHZ, self.clock_mhz)
+        Dividers.find(oscillator_mhz(platform_of(self.board, self.fpga)), self.clock_mhz)
 
 
 def discard(out: Path) -> None:
@@ -96,14 +101,15 @@ def build(target: Target, bank: Bank, out: Path) -> dict[str, Any]:
 
 def route(target: Target) -> tuple[Path, dict[str, Any]]:
     """The folder of the routed design, which does not depend on the model, and its figures."""
-    config = target.config
+    config, platform = target.config, platform_of(target.board, target.fpga)
     with _step("Elaborating"):
         top = Top(config, target.clock_mhz, memories.placeholder(config))
-        design = ulx3s.Ulx3s(top, target.clock_mhz)
-        plan = ulx3s.platform(target.fpga).prepare(design, emit_src=False, debug_verilog=False)
+        chip = Chip(target.board, top, target.clock_mhz)
+        plan = platform.prepare(chip, emit_src=False, debug_verilog=False)
     files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
     placer = WIDE_PLACER if config.wide else PLACER
-    options = f"--{target.fpga[:-1]}k {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
+    device = f"--{target.fpga[:-1]}k --package {target.board.package} --speed {platform.speed}"
+    options = f"{device} {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
     steps = [carries.absorb, blocks.absorb]
     if floorplan.suits(target.fpga, config):
         steps.append(floorplan.pin)
@@ -133,6 +139,7 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {
+        "board": target.board.name,
         "fpga": target.fpga,
         "method": config.method.name,
         "pixels": config.pixels,

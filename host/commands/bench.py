@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gspped.model.errors import GsppedError
 
-from ..benchmarks import accuracy, experiments, frames, hardware, speed
+from ..benchmarks import accuracy, builds, experiments, frames, hardware, speed
 from ..benchmarks.suites import Row
 from ..console import Console
 from . import json_option
@@ -16,14 +16,16 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "what",
         nargs="?",
-        choices=["speed", "accuracy", "hardware", "frames"],
+        choices=["speed", "accuracy", "hardware", "frames", "builds"],
         default="speed",
         help="this computer's speed (the default), accuracy, the simulated board and its link, "
-        "or the front end for whole frames",
+        "the front end for whole frames, or the FPGA builds, which take over an hour",
     )
-    add("--data", type=Path, help="all but speed: the folder that holds suites/ and data/")
+    add("--data", type=Path, help="accuracy, hardware, frames: the folder with suites/ and data/")
     add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
     add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="speed: numbers of shapes")
+    add("--only", nargs="+", choices=builds.BUILDS, help="builds: run just these")
+    add("--seeds", type=int, nargs="+", default=[1], help="builds: of the placer (default: 1)")
     json_option(parser)
 
 
@@ -34,7 +36,7 @@ def run(args: Namespace, console: Console) -> None:
         if args.json:
             for row in found:
                 console.json({"table": title, **row})
-        else:
+        elif found:
             columns = list(dict.fromkeys(name for row in found for name in row))
             console.table(columns, ([row.get(name, "") for name in columns] for row in found))
         return found
@@ -43,6 +45,8 @@ def run(args: Namespace, console: Console) -> None:
         if min(args.sizes) < 1:
             raise GsppedError("--sizes must be at least 1")
         show("Speed", speed.speed(args.sizes))
+    elif args.what == "builds":
+        show("Builds", builds.builds(args.only or [*builds.BUILDS], args.seeds, console.complain))
     elif args.data is None:
         raise GsppedError(f"`gspped bench {args.what}` needs --data")
     elif args.what == "hardware":

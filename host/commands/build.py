@@ -3,6 +3,7 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+from gspped.boards.catalogue import BOARDS
 from gspped.boards.ecp5 import flow, tools
 from gspped.boards.presets import FPGAS, PRESETS
 from gspped.hdl.config import Config
@@ -16,12 +17,12 @@ from ..console import Console
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--board", choices=["ulx3s"], required=True)
-    add("--fpga", type=str.upper, choices=FPGAS, default="85F", help="default: %(default)s")
+    add("--board", choices=BOARDS, required=True)
+    add("--fpga", type=str.upper, choices=FPGAS, help="default: the board's largest")
     core_options(parser, "standard, or small on the 12F")
     add("--clock", type=Fraction, metavar="MHZ", help="default: the preset's")
     add("--seed", type=int, default=flow.Target.seed, help="of the placer (%(default)s)")
-    add("--out", type=Path, default=Path("out", "ulx3s"), help="default: %(default)s")
+    add("--out", type=Path, help="default: out/BOARD")
     loading = parser.add_mutually_exclusive_group()
     loading.add_argument("--program", action="store_true", help="then load it into the FPGA")
     loading.add_argument("--flash", action="store_true", help="then write it to the board's flash")
@@ -46,17 +47,19 @@ def chosen_core(args: Namespace, preset: str, console: Console) -> tuple[Model, 
 
 
 def run(args: Namespace, console: Console) -> None:
-    flow.discard(args.out)
+    board = BOARDS[args.board]
+    out, size = args.out or Path("out", board.name), args.fpga or board.default_fpga
+    flow.discard(out)
     if args.program or args.flash:
         tools.programmer()
-    preset = args.preset or FPGAS[args.fpga].preset
+    preset = args.preset or FPGAS[size].preset
     model, config = chosen_core(args, preset, console)
     clock = PRESETS[preset].clock_for(config) if args.clock is None else args.clock
-    report = flow.build(flow.Target(args.fpga, config, clock, args.seed), model.bank, args.out)
+    report = flow.build(flow.Target(board, size, config, clock, args.seed), model.bank, out)
 
-    fpga = FPGAS[args.fpga]
+    fpga = FPGAS[size]
     for line in (
-        f"{args.out / flow.BITSTREAM}: {args.fpga}, {preset}, {config.method.name} method, "
+        f"{out / flow.BITSTREAM}: {size}, {preset}, {config.method.name} method, "
         f"{report['templates']:,} of {config.capacity:,} templates",
         f"  {report['luts']:,} of {fpga.luts:,} LUTs, "
         f"{report['ebr']} of {fpga.ebr} block memories, {report['dsp']} of {fpga.dsp} multipliers",
@@ -66,4 +69,4 @@ def run(args: Namespace, console: Console) -> None:
     ):
         console.line(line)
     if args.program or args.flash:
-        tools.program(args.out / flow.BITSTREAM, flash=args.flash)
+        tools.program(board, out / flow.BITSTREAM, flash=args.flash)

@@ -1,11 +1,13 @@
 """The build's own logic, with the FPGA tools replaced. `make` runs the real ones."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from gspped.boards.ecp5 import flow, memories, tools
+from gspped.host.benchmarks.builds import BUILDS
 from gspped.host.cli import main
 from gspped.model.errors import GsppedError
 from gspped.model.training import store
@@ -19,6 +21,8 @@ class Tools:
 
     def __call__(self, tool, *arguments, folder):
         self.calls.append(tool)
+        if tool == "nextpnr_ecp5":
+            self.options = arguments
         used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
         timing = {
             "utilization": {cell: {"used": count} for cell, count in used.items()},
@@ -111,3 +115,37 @@ def test_patch_that_misses_the_memories_is_noticed(demo_model, tmp_path, monkeyp
         memories.patch(
             flow.Config(), flow.Contents.of(demo_model.bank), tmp_path, "routed", "patched"
         )
+
+
+def test_each_board_gets_its_own_fpga_folder_and_programmer(fake, tmp_path, monkeypatch, capsys):
+    loader = tmp_path / "openFPGALoader"
+    loader.write_text('#!/bin/sh\necho "$@" > called\n')
+    loader.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    command = ["build", "--board", "icepi-zero", "--model", "parts.gspped"]
+    assert main([*command, "--program"]) == 0
+    report = json.loads(Path("out/icepi-zero", flow.REPORT).read_text())
+    assert (report["board"], report["fpga"], report["pixels"]) == ("icepi-zero", "25F", 8)
+    assert " ".join(fake.options).startswith("--25k --package CABGA256 --speed 6 ")
+    assert Path("called").read_text().startswith("-c ft231X --pins=7:3:5:6 /")
+
+    assert main([*command, "--fpga", "85F"]) == 1
+    assert "the Icepi Zero has a 25F, not a 85F" in capsys.readouterr().err
+
+
+def test_table_of_builds(fake, capsys):
+    command = ["bench", "builds", "--only", "small", "--json", "--seeds"]
+    assert main([*command, "1"]) == 0
+    fake.fmax = 100
+    assert main([*command, "2", "1"]) == 1
+    out, err = capsys.readouterr()
+    first, second = map(json.loads, out.splitlines())
+    assert first == second and (first["Fmax, MHz"], first["shapes/s"]) == (120, 109_863)
+    assert "small, seed 2: the design misses timing" in err
+
+
+def test_manual_lists_the_builds_of_the_benchmark():
+    manual = (Path(__file__).parents[2] / "docs" / "performance.md").read_text()
+    listed = re.findall(r"^\| `([\w-]+)` \| (\d\dF) \| ([\d.]+) \|", manual, re.MULTILINE)
+    targets = {name: each.target(1) for name, each in BUILDS.items()}
+    assert listed == [(name, t.fpga, f"{float(t.clock_mhz):g}") for name, t in targets.items()]

@@ -5,6 +5,8 @@ from fractions import Fraction
 
 import pytest
 
+from gspped.boards.catalogue import BOARDS
+from gspped.boards.ecp5.chip import oscillator_mhz, platform_of
 from gspped.boards.ecp5.pll import Dividers
 from gspped.boards.presets import PRESETS
 from gspped.boards.top import Top
@@ -27,11 +29,13 @@ def test_pins(demo_model, tmp_path):
     simulate(write_verilog(Top(Config(), clock, Contents.of(bank)), tmp_path), "top", tmp_path)
 
 
+@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
 @pytest.mark.parametrize("preset", PRESETS)
-def test_pll_stays_within_the_data_sheet(preset):
+def test_pll_stays_within_the_data_sheet(board, preset):
     clock = PRESETS[preset].clock_mhz
-    dividers = Dividers.find(25, clock)
-    detector = Fraction(25, dividers.reference)
+    oscillator = oscillator_mhz(platform_of(board, board.default_fpga))
+    dividers = Dividers.find(oscillator, clock)
+    detector = Fraction(oscillator, dividers.reference)
     vco = detector * dividers.feedback * dividers.primary
     assert detector >= 10 and 400 <= vco <= 800 and dividers.primary <= 128
     assert vco / dividers.secondary == clock

@@ -1,0 +1,35 @@
+"""All that differs between boards. It is plain data, so the host reads it without Amaranth."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, eq=False)
+class BoardSpec:
+    """The oscillator, the LEDs and the speed grade come from amaranth-boards."""
+
+    name: str
+    """As `--board` takes it."""
+    title: str
+    platforms: dict[str, str]
+    """The class in amaranth-boards for each FPGA that the board is sold with, the default first."""
+    package: str
+    """As nextpnr calls it."""
+    rx: str
+    tx: str
+    """The balls on which the FPGA hears the host and answers it."""
+    restart: str
+    """The name of the button in amaranth-boards. Number 0 of that name resets the design."""
+    gate: tuple[str, ...]
+    """The pins of the connector `gpio` that show the latest result, in the order of GATE's bits."""
+    programmer: tuple[str, ...]
+    """The options that tell openFPGALoader how to reach the FPGA."""
+    socket: str
+    """Where the cable to the host goes."""
+    usb_product: str
+    """A part of the name under which its FT231X appears."""
+    straps: tuple[str, ...] = ()
+    """Balls that must be pulled up and never driven."""
+
+    @property
+    def default_fpga(self) -> str:
+        return next(iter(self.platforms))

@@ -1,0 +1,68 @@
+"""The builds of docs/performance.md: their clocks and sizes after place-and-route."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from gspped.boards.ecp5 import flow
+from gspped.boards.icepi_zero import ICEPI_ZERO
+from gspped.boards.presets import PRESETS
+from gspped.boards.spec import BoardSpec
+from gspped.boards.ulx3s import ULX3S
+from gspped.hdl.config import Config
+from gspped.model.descriptor.method import PAPER, ROBUST, Method
+from gspped.model.errors import GsppedError
+
+from ..pictures.folders import Complain
+from .suites import Row
+
+
+@dataclass(frozen=True)
+class Build:
+    preset: str
+    fpga: str = "85F"
+    board: BoardSpec = ULX3S
+    method: Method = ROBUST
+    capacity: int = Config.capacity
+    frames: bool = False
+
+    def target(self, seed: int) -> flow.Target:
+        speed = PRESETS[self.preset]
+        config = Config(self.method, speed.pixels, speed.lanes, self.capacity, self.frames)
+        return flow.Target(self.board, self.fpga, config, speed.clock_for(config), seed)
+
+
+BUILDS = {
+    "fastest": Build("fastest"),
+    "fast": Build("fast"),
+    "standard": Build("standard"),
+    "standard-45f": Build("standard", "45F"),
+    "standard-25f": Build("standard", "25F"),
+    "small": Build("small", "12F"),
+    "icepi-zero": Build("standard", "25F", ICEPI_ZERO),
+    "paper": Build("standard", method=PAPER),
+    "frames": Build("standard", frames=True),
+    "capacity-4096": Build("standard", capacity=4096),
+}
+
+
+def builds(names: Sequence[str], seeds: Sequence[int], complain: Complain) -> Iterator[Row]:
+    """A build that does not fit or misses timing gets a complaint in place of its row."""
+    for name in names:
+        for seed in seeds:
+            try:
+                _, report = flow.route(BUILDS[name].target(seed))
+            except GsppedError as error:
+                complain(GsppedError(f"{name}, seed {seed}: {error}"))
+                continue
+            yield {
+                "build": name,
+                "FPGA": report["fpga"],
+                "seed": seed,
+                "clock, MHz": report["clock_mhz"],
+                "Fmax, MHz": report["fmax_mhz"],
+                "shapes/s": report["shapes_per_second"],
+                "latency, us": round(report["latency_cycles"] / report["clock_mhz"], 1),
+                "LUTs": report["luts"],
+                "block memories": report["ebr"],
+                "multipliers": report["dsp"],
+            }
