@@ -12,11 +12,13 @@ test: .venv/installed-test
 test-slow: .venv/installed-test
 	$(BIN)/pytest -m slow
 
+# mypy and import-linter cannot follow pyproject.toml's package-dir, so they get a tree of links.
 lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf out/mypy && mkdir -p out/mypy/gspped
-	cd out/mypy/gspped && ln -s $(addprefix ../../../,api/__init__.py model hdl boards sim host) .
+	rm -rf out/lint && mkdir -p out/lint/gspped
+	cd out/lint/gspped && ln -s $(addprefix ../../../,api/__init__.py model hdl boards sim host) .
+	PYTHONPATH=out/lint $(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/mypy build.py
 

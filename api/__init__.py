@@ -12,7 +12,7 @@ _HOMES = {
     "Search": "host.pictures.shapes",
     "Tracker": "host.tracking",
     "AreaLimit": "model.trained",
-    "read_mask": "host.pictures.images",
+    "read_mask": "host.pictures.reading",
     "read_examples": "host.pictures.folders",
     "Examples": "model.trained",
     "Model": "model.trained",

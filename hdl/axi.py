@@ -81,7 +81,7 @@ class AxiCore(AxiWrapper):
             m_axis_result_tuser=Out(1),
         )
         m, core = self.m, self.core
-        beats, faults = _frame(m, config, self._input("s_axis_mask"))
+        beats, faults = _whole_masks(m, config, self._input("s_axis_mask"))
         words = regroup(m, beats, config.pixels)
         drained = admit(m, config, words, core.i, fire(core.o), self.loading, IN_FLIGHT)
         m.d.comb += self.drained.eq(drained)
@@ -101,7 +101,7 @@ class AxiCore(AxiWrapper):
         ]
 
 
-def _frame(m: Module, config: Config, beats: Stream) -> tuple[Stream, Stream]:
+def _whole_masks(m: Module, config: Config, beats: Stream) -> tuple[Stream, Stream]:
     """Pad or cut each packet to one mask, so that one bad packet cannot shift all that follow.
 
     Returns the words, and a fault flag for each packet.

@@ -14,6 +14,7 @@ from gspped.model.mask import fit
 from gspped.model.trained import Options
 
 from .pictures import images
+from .pictures.reading import find_objects
 from .pictures.shapes import Search, Shape
 from .pictures.silhouettes import check_not_blank
 from .recogniser import Answer, Recogniser, batches
@@ -51,21 +52,7 @@ def detect(
         or not pixels.size
     ):
         raise GsppedError("a picture must be an array of grey or RGB bytes, or of booleans")
-    if search and search.whole_frames:
-        return _in_whole_frame(recogniser, pixels, search)
-    from .pictures.scenes import find_objects
-
-    return classify_shapes(recogniser, find_objects(pixels, search or Search()))
-
-
-def _in_whole_frame(recogniser: Recogniser, pixels: Array, search: Search) -> list[Detection]:
-    from .pictures.frames import Frame
-
-    frame = Frame(pixels, search)
-    objects, summary = recogniser.reports(frame.levels, frame.settings)
-    found = zip(frame.shapes(objects, summary), recogniser.explained(objects), strict=True)
-    detections = (_detection(recogniser, shape, answer) for shape, answer in found)
-    return sorted(detections, key=lambda each: each.shape.box[1::-1])
+    return classify_shapes(recogniser, find_objects(pixels, search or Search(), recogniser.reports))
 
 
 def detect_in_file(
@@ -80,7 +67,12 @@ def detect_in_file(
 
 def classify_shapes(recogniser: Recogniser, shapes: Sequence[Shape]) -> list[Detection]:
     whole = [shape for shape in shapes if not shape.cut]
-    answers = dict(zip(whole, _answers(recogniser, [shape.mask for shape in whole]), strict=True))
+    reports = [shape.report for shape in whole if shape.report is not None]
+    if reports:
+        first = recogniser.explained(np.array(reports))
+    else:
+        first = _answers(recogniser, [shape.mask for shape in whole])
+    answers = dict(zip(whole, first, strict=True))
     for shape, answer in answers.items():
         if is_near_miss(answer):
             answers[shape] = _second_look(recogniser, shape, answer)

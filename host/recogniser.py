@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 BATCH = 1024
 """Shapes in hand at once, however many there are."""
-Shape = str | os.PathLike[str] | Array
+FileOrArray = str | os.PathLike[str] | Array
 """An image file, or a two-dimensional array that is zero outside the shape."""
 
 
@@ -94,7 +94,7 @@ class Recogniser:
             self.board.load(model.bank)
         self.model = model
 
-    def classify(self, shapes: Iterable[Shape]) -> list[Answer]:
+    def classify(self, shapes: Iterable[FileOrArray]) -> list[Answer]:
         if isinstance(shapes, str | os.PathLike):
             raise GsppedError("classify takes a list of shapes: put the one file in brackets")
         return [
@@ -149,9 +149,9 @@ class Recogniser:
         return Finder()
 
 
-def as_mask(shape: Shape) -> Array:
+def as_mask(shape: FileOrArray) -> Array:
     if isinstance(shape, str | os.PathLike):
-        from .pictures.images import read_mask
+        from .pictures.reading import read_mask
 
         return read_mask(Path(shape))
     silhouette = np.asarray(shape)

@@ -11,8 +11,6 @@ Array = NDArray[Any]
 
 SIDE = 64
 """Masks and windows are SIDE x SIDE pixels, indexed [row, column], with rows running down."""
-CACHED = 32
-"""Shapes whose pixels are worked on at once: few enough for their maps to stay in the cache."""
 
 
 def parts(count: int, size: int) -> list[slice]:

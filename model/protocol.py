@@ -126,11 +126,11 @@ def request(command: int, sequence: int, payload: bytes = b"") -> bytes:
     return bytes([command]) + sequence.to_bytes(SEQUENCE.bits // 8, "little") + payload
 
 
-def frame(message: bytes) -> bytes:
+def packet(message: bytes) -> bytes:
     return cobs.encode(message + zlib.crc32(message).to_bytes(CRC_BYTES, "little")) + b"\0"
 
 
-class Deframer:
+class PacketReader:
     """Finds the intact messages in a stream of bytes, and counts the damaged ones."""
 
     def __init__(self) -> None:
@@ -138,11 +138,11 @@ class Deframer:
         self._partial = b""
 
     def feed(self, data: bytes) -> list[bytes]:
-        *frames, rest = (self._partial + data).split(b"\0")
-        # No frame is this long, so a stream without zeros cannot fill the memory.
+        *packets, rest = (self._partial + data).split(b"\0")
+        # No packet is this long, so a stream without zeros cannot fill the memory.
         self._partial = rest[:BUFFER_BYTES]
         messages = []
-        for coded in filter(None, frames):
+        for coded in filter(None, packets):
             try:
                 decoded = cobs.decode(coded)
             except cobs.DecodeError:

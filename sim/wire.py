@@ -9,11 +9,11 @@ from gspped.model.protocol import BAUD
 from .board import SimulatedBoard
 
 BYTE_SECONDS = 10 / BAUD
-USB_FRAME = 1e-3
-"""The FT231X is a full-speed device: a transfer waits for the next frame, at worst."""
-PACKET_BYTES = 62
+USB_INTERVAL = 1e-3
+"""The FT231X is a full-speed device: at worst, a transfer waits this long for its turn."""
+USB_BYTES = 62
 LATENCY_TIMER = 16e-3
-"""The FT231X keeps bytes for the host until it has a whole packet, or for this long."""
+"""The FT231X keeps bytes for the host until it has USB_BYTES, or for this long."""
 
 
 class TimedWire:
@@ -29,12 +29,12 @@ class TimedWire:
         self._held: deque[tuple[float, int]] = deque()
 
     def write(self, data: bytes) -> None:
-        self._down = max(self._down, self.now + USB_FRAME)
-        for frame in data.split(b"\0")[:-1]:
-            self._down += (len(frame) + 1) * BYTE_SECONDS
-            self.busy += (len(frame) + 1) * BYTE_SECONDS
+        self._down = max(self._down, self.now + USB_INTERVAL)
+        for packet in data.split(b"\0")[:-1]:
+            self._down += (len(packet) + 1) * BYTE_SECONDS
+            self.busy += (len(packet) + 1) * BYTE_SECONDS
             start = self.board.cycles
-            self.board.write(frame + b"\0")
+            self.board.write(packet + b"\0")
             reply = b"".join(iter(self.board.read, b""))
             self._working = (
                 max(self._working, self._down) + (self.board.cycles - start) / self.clock_hz
@@ -44,21 +44,21 @@ class TimedWire:
                 self._held.append((self._up, byte))
 
     def read(self) -> bytes:
-        packet = bytearray()
+        batch = bytearray()
         deadline = max(self.now, self._held[0][0]) + LATENCY_TIMER if self._held else self.now
-        while self._held and self._held[0][0] <= deadline and len(packet) < PACKET_BYTES:
+        while self._held and self._held[0][0] <= deadline and len(batch) < USB_BYTES:
             arrival, byte = self._held.popleft()
-            packet.append(byte)
-        sent = arrival if len(packet) == PACKET_BYTES else deadline
-        self.now = max(self.now, math.ceil(sent / USB_FRAME) * USB_FRAME)
-        return bytes(packet)
+            batch.append(byte)
+        sent = arrival if len(batch) == USB_BYTES else deadline
+        self.now = max(self.now, math.ceil(sent / USB_INTERVAL) * USB_INTERVAL)
+        return bytes(batch)
 
     def close(self) -> None:
         self.board.close()
 
 
 class FaultyWire:
-    """Flips, drops and inserts bytes and cuts frames short, both ways, and resets the board."""
+    """Flips, drops and inserts bytes and cuts packets short, both ways, and resets the board."""
 
     name = "the faulty wire"
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -11,3 +12,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def demo_model():
     return train(demo_examples())
+
+
+@pytest.fixture
+def random():
+    """A generator for each test, so that its stimuli do not depend on the tests before it."""
+    return np.random.default_rng(0)

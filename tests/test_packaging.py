@@ -1,6 +1,6 @@
 """What the wheel holds, and which way the imports run."""
 
-import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -11,27 +11,36 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = "model", "hdl", "boards", "sim", "host"
-FORBIDDEN = {
-    "model": {"amaranth", "PIL", "cv2", "gspped.hdl", "gspped.boards", "gspped.sim", "gspped.host"},
-    "hdl": {"amaranth_boards", "gspped.boards", "gspped.sim", "gspped.host"},
-    "boards": {"gspped.sim", "gspped.host"},
-}
 
 
 def sources(folder):
     return [path for path in (ROOT / folder).rglob("*.*") if "__pycache__" not in path.parts]
 
 
-@pytest.mark.parametrize("folder", [*PACKAGES, "tests"])
-def test_imports_run_one_way(folder):
-    # From the root of a checkout, `import model` would load a second copy of the package.
-    forbidden = FORBIDDEN.get(folder, set()) | set(PACKAGES)
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            if isinstance(node, ast.ImportFrom) and not node.level:
-                names = [node.module]
-            assert not [n for n in names for f in forbidden if f"{n}.".startswith(f"{f}.")], path
+@pytest.mark.parametrize(
+    ("file", "planted", "broken"),
+    [
+        ("model/mask.py", "", None),
+        ("model/mask.py", "from ..host import cli", "Imports run one way"),
+        ("sim/wire.py", "import gspped.host.console", "Imports run one way"),
+        ("host/pictures/images.py", "def lazy():\n    from . import reading", "No cycles"),
+        ("model/descriptor/axes.py", "from .. import bank", "No cycles"),
+        ("model/mask.py", "import cv2", "The model knows no hardware"),
+        ("hdl/config.py", "from model import mask", "The package is imported under one name"),
+        ("hdl/config.py", "import amaranth_boards", "The components know no board"),
+    ],
+)
+def test_lint_notices_a_planted_import(tmp_path, file, planted, broken):
+    package = tmp_path / "gspped"
+    shutil.copytree(ROOT / "api", package)
+    for folder in PACKAGES:
+        shutil.copytree(ROOT / folder, package / folder)
+    (package / file).write_text(f"{(package / file).read_text()}{planted}\n")
+    linter = Path(sys.executable).with_name("lint-imports")
+    command = [linter, "--config", ROOT / "pyproject.toml", "--no-cache"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == bool(broken), done.stdout
+    assert not broken or re.search(f"^{broken}.* BROKEN", done.stdout, re.MULTILINE)
 
 
 def test_wheel_holds_every_source_under_one_name(tmp_path):

@@ -16,7 +16,7 @@ from .moments import Moments
 from .pose import Pose
 from .projections import PAGES, Projections
 from .resample import Resample
-from .threshold import Threshold
+from .threshold import SoftThreshold
 
 
 class Descriptor(Stage):
@@ -34,7 +34,7 @@ class Descriptor(Stage):
         m.submodules.window_moments = window_moments = Moments(config, config.method.window_moments)
         m.submodules.features = features = Features(config)
         m.submodules.edges = edges = Edges(config)
-        m.submodules.threshold = threshold = Threshold(config)
+        m.submodules.threshold = threshold = SoftThreshold(config)
         m.submodules.projections = projections = Projections(config)
         m.submodules.assemble = assemble = Assemble(config)
 

@@ -11,7 +11,7 @@ from ..parts.streams import Stage, sink, source
 from .edges import edge_word
 
 
-class Threshold(Stage):
+class SoftThreshold(Stage):
     """`i`: edge words of RESPONSE. `o`: edge words of STRENGTH. One word a cycle."""
 
     def __init__(self, config: Config) -> None:

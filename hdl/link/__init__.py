@@ -1,1 +1,1 @@
-"""The gateware end of the link: UART, framing and commands."""
+"""The gateware end of the link: UART, packets and commands."""

@@ -1,4 +1,4 @@
-"""Frames on the wire: COBS and a CRC-32, with a zero after each."""
+"""Packets on the wire: COBS and a CRC-32, with a zero after each."""
 
 from amaranth import Cat, Signal
 from amaranth.lib import fifo, memory, stream
@@ -15,7 +15,7 @@ from .bytes import CRC, MESSAGE
 class Receiver(Stage):
     """`i`: bytes from the wire; always ready. `o`: the messages that arrived whole, without CRC.
 
-    A message is held back until its CRC has been checked. `dropped` pulses for each frame that
+    A message is held back until its CRC has been checked. `dropped` pulses for each packet that
     was damaged, too short, or beyond the room in the buffer.
     """
 

@@ -97,7 +97,7 @@ class Replies(Stage):
         with m.FSM():
             with m.State("idle"):
                 m.d.comb += tickets.ready.eq(1)
-                # Frames may be dropped while a reply is sent, so it shows a copy of their count.
+                # Packets may be dropped while a reply is sent, so it shows a copy of their count.
                 m.d.sync += [ticket.eq(tickets.payload), counters.dropped.eq(dropped)]
                 with m.If(tickets.valid):
                     m.next = "result"

@@ -92,7 +92,7 @@ def _unfiltered(model: Model) -> Model:
     examples, templates = model.examples, model.bank.templates.copy()
     settings = radii.filter_settings(PAPER, np.full(PAPER.feature_count, BYTE.high))
     samples = describe(PAPER, examples.masks)
-    templates["radius"] = radii.radii(
+    templates["radius"] = radii.paper_radii(
         PAPER, templates, templates["label"], samples, examples.labels, settings
     )
     return replace(model, bank=Bank(PAPER, templates, settings))

@@ -12,8 +12,8 @@ from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.trained import Examples
 
-from ..pictures import images
 from ..pictures.folders import read_examples
+from ..pictures.reading import read_mask
 
 Row = dict[str, Any]
 
@@ -56,7 +56,7 @@ def mpeg7(data: Path) -> Examples:
     files = sorted((data / "data" / "mpeg7").glob("*.png"))
     if not files:
         raise GsppedError(f"there are no images in {data / 'data' / 'mpeg7'}")
-    masks = [images.read_mask(f, "dark" if f.name == "rat-09.png" else "light") for f in files]
+    masks = [read_mask(f, "dark" if f.name == "rat-09.png" else "light") for f in files]
     return Examples.of(np.array(masks), [file.stem.rsplit("-", 1)[0].lower() for file in files])
 
 

@@ -26,8 +26,7 @@ def device_option(parser: ArgumentParser) -> None:
 
 
 def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
-    from ..pictures.shapes import CHANNELS, FRAME_SIZE, OBJECTS
-    from ..pictures.silhouettes import POLARITIES
+    from ..pictures.shapes import CHANNELS, FRAME_SIZE, OBJECTS, POLARITIES
 
     add = parser.add_argument_group("finding shapes").add_argument
     add(

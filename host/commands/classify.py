@@ -7,7 +7,7 @@ from ..console import Console
 from ..detection import in_words, sized
 from ..pictures import images
 from ..pictures.folders import read_each
-from ..pictures.shapes import read_shape
+from ..pictures.reading import read_shape
 from ..recogniser import Recogniser, batches
 from . import device_option, format_options, model_argument, no_images, search_from, search_options
 

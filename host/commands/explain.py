@@ -9,7 +9,7 @@ from gspped.model.training import store
 
 from ..console import Console
 from ..pictures import images
-from ..pictures.shapes import read_shapes, whole_ones
+from ..pictures.reading import read_shapes, whole_ones
 from ..render.explain import explain
 from . import check_output, model_argument, search_from, search_options
 

@@ -9,7 +9,7 @@ from gspped.model.errors import GsppedError
 from ..console import Console
 from ..pictures import images
 from ..pictures.folders import read_each, summary
-from ..pictures.shapes import read_shapes
+from ..pictures.reading import read_shapes
 from . import Names, no_images, search_from, search_options
 
 MARGIN = 4

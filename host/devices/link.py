@@ -55,7 +55,7 @@ class Link:
         self.transport = transport
         self.credit = protocol.BUFFER_BYTES
         self.repeats = 0
-        self._deframer = protocol.Deframer()
+        self._reader = protocol.PacketReader()
         self._heard = self._answered = False
         # Replies to an earlier program may still be on their way.
         self._sequence = random.randrange(SEQUENCE.high)
@@ -75,7 +75,7 @@ class Link:
         replies: dict[int, Reply] = {}
         losses: Counter[int] = Counter()
         credit, silences, stopped = self.credit, 0, False
-        # A zero ends whatever part of a frame the board may have in hand.
+        # A zero ends whatever part of a packet the board may have in hand.
         outgoing = bytearray(1)
 
         def lose(sent: _Sent) -> None:
@@ -89,20 +89,20 @@ class Link:
         while flying or (waiting and not stopped):
             while waiting and not stopped:
                 message = protocol.request(command, self._sequence + 1, payloads[waiting[0]])
-                frame = protocol.frame(message)
-                if len(frame) > credit and flying:
+                packet = protocol.packet(message)
+                if len(packet) > credit and flying:
                     break
                 self._sequence = (self._sequence + 1) % SEQUENCE.high
-                flying[message[: REQUEST.size]] = _Sent(waiting.popleft(), len(frame))
-                credit -= len(frame)
-                outgoing += frame
+                flying[message[: REQUEST.size]] = _Sent(waiting.popleft(), len(packet))
+                credit -= len(packet)
+                outgoing += packet
             if outgoing:
                 self.transport.write(bytes(outgoing))
                 outgoing.clear()
 
             data = self.transport.read()
             self._heard |= bool(data)
-            for message in self._deframer.feed(data):
+            for message in self._reader.feed(data):
                 header = message[: REQUEST.size]
                 if header not in flying or len(message) < REPLY.size:
                     continue

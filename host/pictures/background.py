@@ -6,22 +6,51 @@ import numpy as np
 from gspped.model.formats import Array
 
 THUMBNAIL = 160
-"""Pixels along the longer side of the picture in which the light is estimated."""
+"""Pixels along the longer side of the picture in which the light is estimated. Light varies so
+slowly that this is enough, and shrinking to it averages noise and the ground's texture away."""
 EDGE = 14
-"""Levels between neighbours in the thumbnail from which a change is an edge, and not the light."""
+"""Levels between neighbours in the thumbnail from which a change is an edge. Light that falls from
+white to black across the whole picture changes by a quarter of this."""
+PLAIN_PERCENTILE, ROUGH = 30, 3
+"""A rough ground raises that limit to ROUGH times its own steps. They are read at a low percentile,
+which is still a step of the ground when objects cover two thirds of the picture."""
 TINT = 40
-"""Levels by which uneven light may colour the background, beyond its overall trend."""
+"""Levels by which uneven light may colour the background, beyond its overall trend. Lamps and
+daylight that mix do so a little; an area with more colour than this is a blurred object."""
 DEEPEST_SHADOW = 0.6
-"""The share of the light that a broad shadow may take."""
+"""The share of the light that a broad shadow may take. The room still lights a shadow, so an area
+that is darker is an object."""
 DARKEST = 4
-"""Gives a black background a colour, grey, for shadows to keep."""
+"""Gives a black background a colour, grey, for shadows to keep, and keeps a divisor above zero."""
+TREND_SAMPLES = 600
+"""A hundred for each of the trend's six terms: more would only take longer."""
+TREND_ROUNDS, OUTLIER = 3, 2.5
+"""Each fit leaves out the samples that the last one missed by OUTLIER times the median error, so
+that a shadow or a blurred object does not bend the trend."""
+WIDER = 0.05
+"""The weight of the wider surroundings in the background: they count only where next to nothing of
+it is seen nearby."""
+
 BAR = 24
-"""The highest level in a letterbox bar."""
+"""The highest level in a letterbox bar. Video's black is 16, and compression adds noise to it."""
+BAR_LINES = 32
+"""Lines that are sampled across the bars. A bar is black throughout, so a few tell."""
+BAR_MISMATCH = 4
+"""Pixels by which the bars may differ. They centre the picture, unless a codec rounds its size."""
+LEAST_LINES, LEAST_SHARE = 16, 1 / 4
+"""Any less between the bars is a bright strip on a black ground: no film is that narrow."""
+BAR_END = 8
+"""Lines within which a bar ends: one block of a codec."""
+MOSTLY_LIT, FULLY_LIT = 0.5, 0.9
+"""Shares of a line. Bars end in a line that is mostly lit, and the picture between them spans the
+frame. Neither holds for a black ground around objects."""
+SMEARED = 2
+"""Lines beside a bar that compression has darkened."""
 
 
 def inside_bars(pixels: Array) -> tuple[slice, slice]:
     """The rows and columns between the black bars of a letterboxed frame."""
-    step, whole = max(1, min(pixels.shape[:2]) // 32), slice(0, None)
+    step, whole = max(1, min(pixels.shape[:2]) // BAR_LINES), slice(0, None)
     green = pixels[..., pixels.shape[2] // 2]
     rows, columns = _between_bars(green[:, ::step]), _between_bars(green[::step].T)
     return (whole, whole) if rows and columns else (rows or whole, columns or whole)
@@ -31,13 +60,13 @@ def _between_bars(lines: Array) -> slice | None:
     lit = np.mean(lines > BAR, axis=1)
     first, last = int(np.argmax(lit > 0)), int(np.argmax(lit[::-1] > 0))
     inner = lit[first : len(lit) - last]
-    if not first or abs(first - last) > 4 or len(inner) < max(16, len(lit) / 4):
+    if not first or abs(first - last) > BAR_MISMATCH:
         return None
-    # Bars end in a straight line across the frame, unlike a black ground around objects.
-    if min(inner[:8].max(), inner[-8:].max()) < 0.5 or inner.max() < 0.9:
+    if len(inner) < max(LEAST_LINES, LEAST_SHARE * len(lit)):
         return None
-    # Compression smears the last lines of a bar.
-    return slice(first + 2, -last - 2)
+    if min(inner[:BAR_END].max(), inner[-BAR_END:].max()) < MOSTLY_LIT or inner.max() < FULLY_LIT:
+        return None
+    return slice(first + SMEARED, -last - SMEARED)
 
 
 def departure(pixels: Array, ground: Array) -> tuple[Array, Array]:
@@ -74,7 +103,7 @@ def estimate(pixels: Array) -> tuple[Array, Array]:
     size = max(1, round(width * scale)), max(1, round(height * scale))
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32)
     steps = slopes(small, np.ones((3, 3), np.uint8))
-    smooth = steps <= max(EDGE, 3 * np.percentile(steps[::3, ::3], 30))
+    smooth = steps <= max(EDGE, ROUGH * np.percentile(steps[::3, ::3], PLAIN_PERCENTILE))
     main = _main_area(smooth)
     trend = _trend(small, main)
     tint, lift = departure(small, trend)
@@ -106,11 +135,12 @@ def _trend(small: Array, known: Array) -> Array:
     y, x = (np.indices(known.shape, np.float32) / max(known.shape) - 0.5).reshape(2, -1)
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
     chosen = np.flatnonzero(known)
-    chosen = chosen[:: 1 + len(chosen) // 600]
+    chosen = chosen[:: 1 + len(chosen) // TREND_SAMPLES]
     at, values = terms[chosen], small.reshape(-1, 3)[chosen]
     errors = np.abs(values - np.median(values, axis=0)).sum(axis=1)
-    for _ in range(3):
-        near = errors <= 2.5 * np.median(errors) + 1
+    for _ in range(TREND_ROUNDS):
+        near = errors <= OUTLIER * np.median(errors) + 1
+        # Samples along one strip leave some terms open, and `rcond` keeps those at zero.
         weights = np.linalg.lstsq(at[near], values[near], rcond=1e-3)[0]
         errors = np.abs(values - at @ weights).sum(axis=1)
     return np.clip(terms @ weights, DARKEST, 255).reshape(small.shape)
@@ -124,5 +154,5 @@ def _continued(values: Array, weights: Array) -> Array:
     filled: Array = np.zeros((1, 1, 3), np.float32)
     for level in reversed(levels[1:] or levels):
         wider = cv2.resize(filled, level.shape[1::-1])
-        filled = (level[..., :3] + 0.05 * wider) / (level[..., 3:] + 0.05)
+        filled = (level[..., :3] + WIDER * wider) / (level[..., 3:] + WIDER)
     return cv2.resize(filled, weights.shape[::-1])

@@ -12,7 +12,8 @@ from gspped.model.formats import Array
 from gspped.model.trained import Examples, Progress, silent
 
 from . import images
-from .shapes import Search, Shape, read_shapes
+from .reading import read_shapes
+from .shapes import Search, Shape
 
 Content = TypeVar("Content")
 Tell = Callable[[str], None]

@@ -10,6 +10,7 @@ from gspped.model.formats import Array
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import AREA, LIMITS, Fault, Settings
 from gspped.model.frames.otsu import otsu
+from gspped.model.frames.reports import FrontEnd
 
 from . import silhouettes
 from .shapes import CHANNELS, Search, Shape
@@ -63,7 +64,8 @@ class Frame:
         )
 
     def shapes(self, places: Array, summary: Array, masks: Array | None = None) -> list[Shape]:
-        """In the picture's own pixels. Without its mask, a shape's silhouette is its box."""
+        """In the picture's own pixels. Without `masks`, the `places` are whole reports, and a
+        shape's silhouette is its box."""
         _check_complete(summary[0])
         shapes: list[Shape] = []
         for index, place in enumerate(places):
@@ -78,11 +80,15 @@ class Frame:
                 rows, columns = masks[index].nonzero()
                 silhouette = masks[index, : rows.max() + 1, : columns.max() + 1].copy()
             area = round(place["area"] * self._scales.prod())
-            shapes.append(Placed(silhouette, box, bool(place["cut"]), pixels=area))
+            report = place if masks is None else None
+            shapes.append(Placed(silhouette, box, bool(place["cut"]), report=report, pixels=area))
         return shapes
 
-    def found(self) -> list[Shape]:
-        """By the golden model, with the masks that the FPGA would classify."""
+    def found(self, device: FrontEnd | None = None) -> list[Shape]:
+        """A `device` gives each shape its report, and keeps the mask to itself. Without one, the
+        golden model gives the masks that the FPGA would classify."""
+        if device:
+            return self.shapes(*device(self.levels, self.settings))
         places, masks, summary = Finder()(self.levels, self.settings)
         return self.shapes(places, summary, masks)
 

@@ -49,13 +49,6 @@ def about(path: Path | str) -> Iterator[None]:
         raise GsppedError(f"{path}: {error}") from error
 
 
-def read_mask(path: Path | str, polarity: str = "auto") -> Array:
-    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object."""
-    from .shapes import Search, read_shape
-
-    return read_shape(Path(path), Search(polarity)).mask
-
-
 def read_pixels(path: Path | str) -> Array:
     """The upright picture as bytes, [row, column, channel], with one channel or three.
 

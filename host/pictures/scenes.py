@@ -20,7 +20,7 @@ SHEET_SIZE = 200
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _Viewport:
     """Where the searched pixels lie in the picture."""
 
     left: int
@@ -46,30 +46,26 @@ class _Frame:
             yield self.shape(blob, columns.start, rows.start)
 
 
-def find_objects(pixels: Array, search: Search) -> list[Shape]:
-    """From top to bottom, cut ones included."""
-    if search.whole_frames:
-        from .frames import Frame
-
-        return _chosen(Frame(pixels, search).found(), search)
+def segment(pixels: Array, search: Search) -> Iterable[Shape]:
+    """The objects in any order, cut ones included."""
     part, left, top = search.crop(pixels)
     least = search.least_area(pixels)
     if silhouettes.is_blank(part):
         return []
     if part.dtype == bool or (search.threshold is None and silhouettes.is_two_tone(part)):
         found = silhouettes.silhouette(part, search.polarity, scene=True)
-        return _chosen(_Frame(left, top, found.shape).shapes(found, least), search)
+        return _Viewport(left, top, found.shape).shapes(found, least)
 
     rows, columns = background.inside_bars(part)
     small, factor = _working_copy(part[rows, columns])
     # The last pixels of a frame are often darkened, which parts a cut object from the edge.
     rim = outlines.blur_width(small)
-    frame = _Frame(left + columns.start, top + rows.start, small.shape[:2], factor, rim)
+    viewport = _Viewport(left + columns.start, top + rows.start, small.shape[:2], factor, rim)
     if search.threshold is not None:
         found = outlines.contrasts(small, search.polarity)[0] > search.threshold
-        return _chosen(frame.shapes(found, least), search)
+        return viewport.shapes(found, least)
     objects = outlines.outlined(small, search, least / factor**2)
-    return _chosen((frame.shape(o.blob, o.left, o.top, o.others) for o in objects), search)
+    return (viewport.shape(o.blob, o.left, o.top, o.others) for o in objects)
 
 
 def taken_apart(shape: Shape, search: Search) -> list[Shape]:
@@ -77,13 +73,13 @@ def taken_apart(shape: Shape, search: Search) -> list[Shape]:
     found = shape.silhouette
     if max(found.shape) <= SHEET_SIZE or found.shape != shape.box[:1:-1]:
         return [shape]
-    parts = list(_Frame(*shape.box[:2], found.shape).shapes(found, search.least_area(found)))
+    parts = list(_Viewport(*shape.box[:2], found.shape).shapes(found, search.least_area(found)))
     if len(parts) < 2:
         return [shape]
     extent = max(cv2.boundingRect(found.view(np.uint8))[2:])
     spans = [max(part.box[2:]) for part in parts]
     if len(parts) >= SHEET and max(spans) < extent / 2:
-        return _chosen(parts, search)
+        return search.chosen(parts)
     return [replace(shape, parts=sum(span > max(spans) / 2 for span in spans))]
 
 
@@ -95,8 +91,3 @@ def _working_copy(pixels: Array) -> tuple[Array, int]:
     if small.ndim == 2:
         small = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
     return cv2.GaussianBlur(small, (3, 3), 0), factor
-
-
-def _chosen(shapes: Iterable[Shape], search: Search) -> list[Shape]:
-    greatest = np.inf if search.max_area is None else search.max_area
-    return sorted((s for s in shapes if s.area <= greatest), key=lambda shape: shape.box[1::-1])

@@ -1,9 +1,8 @@
-"""The shapes in a file, whether it is one silhouette or a photograph of many objects."""
+"""What to look for in a picture, and what is found there."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from gspped.model.formats import Array
 from gspped.model.frames.formats import LARGEST
 from gspped.model.mask import fit
 
-from . import images, silhouettes
-
+POLARITIES = "auto", "light", "dark"
+"""Whether the shape is lighter or darker than its background."""
 OBJECTS = "auto", "one", "many"
 CHANNELS = "luma", "red", "green", "blue"
 FRAME_SIZE = 1280, 720
@@ -42,7 +41,7 @@ class Search:
     frame_size: tuple[int, int] = FRAME_SIZE
 
     def __post_init__(self) -> None:
-        named = {"polarity": silhouettes.POLARITIES, "objects": OBJECTS, "channel": CHANNELS}
+        named = {"polarity": POLARITIES, "objects": OBJECTS, "channel": CHANNELS}
         for name, choices in named.items():
             if getattr(self, name) not in choices:
                 raise GsppedError(f"--{name} must be one of {', '.join(choices)}")
@@ -74,6 +73,11 @@ class Search:
             raise GsppedError(f"the region lies outside the picture, which is {size}")
         return part, left, top
 
+    def chosen(self, shapes: Iterable["Shape"]) -> list["Shape"]:
+        """Those that are not too large, from top to bottom."""
+        greatest = np.inf if self.max_area is None else self.max_area
+        return sorted((s for s in shapes if s.area <= greatest), key=lambda s: s.box[1::-1])
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -88,6 +92,8 @@ class Shape:
     """Above one for a silhouette whose detached parts are alike enough to be separate objects."""
     others: Callable[[], Iterable[Array]] = tuple
     """Gives silhouettes by other outlines that a photograph allows as well."""
+    report: Array | None = None
+    """The record of a device that has found it in a whole frame, and has named it too."""
 
     @cached_property
     def mask(self) -> Array:
@@ -110,52 +116,3 @@ def _balance(silhouette: Array) -> float:
     """How far along the rows the centre of mass lies, from 0 to 1."""
     weights = silhouette.sum(axis=0, dtype=np.int32)
     return float(weights @ (np.arange(len(weights)) + 0.5) / weights.sum()) / len(weights)
-
-
-def find_shapes(pixels: Array, search: Search) -> list[Shape]:
-    """Every object in a picture, cut ones included, from top to bottom."""
-    part, left, top = search.crop(pixels)
-    silhouettes.check_not_blank(part)
-    if search.objects == "one" or (search.objects == "auto" and silhouettes.is_two_tone(part)):
-        found = silhouettes.silhouette(part, search.polarity)
-        return [Shape(found, (left, top, found.shape[1], found.shape[0]))]
-    from .scenes import find_objects
-
-    return find_objects(pixels, search)
-
-
-def read_shape(path: Path, search: Search) -> Shape:
-    """The one shape in a file."""
-    pixels = images.read_pixels(path)
-    with images.about(path):
-        shapes = whole_ones(find_shapes(pixels, search))
-        if len(shapes) > 1:
-            raise GsppedError(
-                f"it shows {len(shapes)} objects; use `gspped detect`, "
-                "or --objects one if they make one shape"
-            )
-    return shapes[0]
-
-
-def read_shapes(path: Path, search: Search) -> list[Shape]:
-    """Those of `find_shapes`, at least one of them whole. A sheet of silhouettes is taken apart."""
-    pixels = images.read_pixels(path)
-    with images.about(path):
-        shapes = find_shapes(pixels, search)
-        if search.objects == "auto" and len(shapes) == 1:
-            from .scenes import taken_apart
-
-            shapes = taken_apart(shapes[0], search)
-        whole_ones(shapes)
-    return shapes
-
-
-def whole_ones(shapes: list[Shape]) -> list[Shape]:
-    if whole := [shape for shape in shapes if not shape.cut]:
-        return whole
-    if shapes:
-        raise GsppedError(
-            "all that it shows is cut by the frame's edge; "
-            "use --objects one if it is one shape, cropped tight"
-        )
-    raise GsppedError("no object stands out from the background")

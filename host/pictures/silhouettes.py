@@ -5,23 +5,41 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-POLARITIES = "auto", "light", "dark"
-"""Whether the shape is lighter or darker than its background."""
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-SAMPLE = 640
-"""Pixels along the longer side that are enough to tell a silhouette from a photograph."""
+"""The weights of BT.601, by which Pillow and OpenCV turn colour into grey."""
 ICON = 100
-"""A picture no larger than this has no room for a scene."""
+"""A picture no larger than this has no room for a scene: one mask already takes 64 pixels."""
 FAINT = 8
-"""Levels of contrast below which a picture is blank, unless it is a mask such as 0 and 1."""
+"""Levels of contrast below which a picture is blank, unless it is a mask such as 0 and 1. JPEG
+and dithering put a few levels of noise on a blank picture."""
+
+GLANCE = 64
+"""Pixels along the longer side that are enough to see noise or uneven light, which settles it for
+nearly every photograph."""
+FLAT_LEVELS, FLAT_SHARE = 7, 1 / 3
+"""One of two tones has half of the pixels. Even with soft edges and JPEG's noise, this share of
+them is then left within so many neighbouring levels."""
+SAMPLE = 640
+"""Pixels along the longer side at which the rest is judged, so that a large picture is as quick."""
+GROUND_NOISE, GROUND_SHARE = 1 / 80, 0.7
+"""A drawn ground keeps within this share of the contrast, three levels at most, except where JPEG
+rings along the edges. So only GROUND_SHARE of it has to. A camera's noise is everywhere."""
+STRAY, STRAY_SHARE = 1 / 5, 0.02
+"""A pixel that is this share of the contrast from its tone is of a third tone. Along a soft edge
+such pixels form thin lines, so only solid patches count. With more of those than STRAY_SHARE of
+the shape, it is a shaded object or has a shadow."""
+
 CLEAR_BORDER = 0.7
-"""A tone with this share of the border is the background, unless the outline says otherwise."""
+"""A tone with this share of the border is the background, unless the outline says otherwise. An
+object that runs off one whole side of a square picture takes a quarter."""
 NOTCH = 0.85
-"""What meets the border with this share of its width may be a notch in a tightly cropped shape."""
+"""What meets the border with this share of its width may be a notch in a tightly cropped shape: the
+gap in a U is widest at the border, while an object that only touches it is narrow there."""
 AMBIGUOUS = "cannot tell the shape from the background; use --polarity light or --polarity dark"
 
 
 def is_blank(pixels: Array) -> bool:
+    # Most pictures show their contrast in a few pixels, which saves reading them all.
     for part in pixels[::16, ::16], pixels:
         for plane in part.transpose(2, 0, 1):
             if int(plane.max()) - int(plane.min()) >= FAINT:
@@ -41,9 +59,8 @@ def is_two_tone(pixels: Array) -> bool:
     size = max(pixels.shape)
     if pixels.dtype == bool or size <= ICON:
         return True
-    # Noise and uneven light show in a few pixels, which settles it for nearly every photograph.
-    counts = np.bincount(pixels[:: size // 64, :: size // 64, -1].ravel())
-    if np.convolve(counts, np.ones(7)).max() < counts.sum() / 3:
+    counts = np.bincount(pixels[:: size // GLANCE, :: size // GLANCE, -1].ravel())
+    if np.convolve(counts, np.ones(FLAT_LEVELS)).max() < FLAT_SHARE * counts.sum():
         return False
     step = -(-size // SAMPLE)
     planes = np.moveaxis(pixels[::step, ::step], 2, 0).astype(np.int16, order="C")
@@ -55,14 +72,15 @@ def is_two_tone(pixels: Array) -> bool:
     errors = np.abs(planes - np.where(light, *tones)).max(axis=0)
     ground = light if light.mean() > 0.5 else ~light
     contrast = np.abs(tones[0] - tones[1]).max()
-    stray = errors > contrast / 5
+    stray = errors > STRAY * contrast
     stray = stray[:-2] & stray[1:-1] & stray[2:]
     stray = stray[:, :-2] & stray[:, 1:-1] & stray[:, 2:]
-    flat = np.mean(errors[ground] <= contrast / 80) > 0.7
-    return bool(flat and stray.sum() <= 0.02 * np.count_nonzero(~ground))
+    flat = np.mean(errors[ground] <= GROUND_NOISE * contrast) > GROUND_SHARE
+    return bool(flat and stray.sum() <= STRAY_SHARE * np.count_nonzero(~ground))
 
 
 def _middle(values: Array) -> Array:
+    """The median of each channel, from about a thousand pixels."""
     some = np.sort(values[:, :: 1 + values.shape[1] // 1000], axis=1)
     return some[:, some.shape[1] // 2, None, None]
 

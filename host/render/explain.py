@@ -7,13 +7,10 @@ import cv2
 import numpy as np
 
 from gspped.model.bank import Comparator
-from gspped.model.descriptor.axes import axes
-from gspped.model.descriptor.chain import describe
-from gspped.model.descriptor.edges import DIRECTIONS, edges
-from gspped.model.descriptor.moments import MASK_MOMENTS
+from gspped.model.descriptor.chain import Trace
+from gspped.model.descriptor.edges import DIRECTIONS
 from gspped.model.descriptor.pose import STEP, WINDOW_CENTRE
-from gspped.model.descriptor.resample import resample
-from gspped.model.descriptor.threshold import STRENGTH, threshold
+from gspped.model.descriptor.threshold import STRENGTH
 from gspped.model.formats import SIDE, Array
 from gspped.model.trained import Model
 
@@ -44,12 +41,10 @@ class Neighbour:
 
 def explain(model: Model, shape: Shape) -> tuple[Array, str]:
     """An RGB picture, and the sentence at its top."""
-    method, masks = model.bank.method, shape.mask[None]
-    pose, _ = method.pose(masks, axes(MASK_MOMENTS(masks)))
-    window = resample(masks, pose)
-    descriptor = describe(method, masks)
+    trace = Trace(model.bank.method, shape.mask[None])
+    descriptor = trace.descriptors
     neighbours = _neighbours(model, descriptor)
-    answer = sized(Recogniser(model).answers(masks)[0], shape.area, model.options)
+    answer = sized(Recogniser(model).answers(trace.masks)[0], shape.area, model.options)
     sentence = _reason(answer, neighbours, shape.area)
 
     lines = textwrap.wrap(sentence, 115)
@@ -59,9 +54,9 @@ def explain(model: Model, shape: Shape) -> tuple[Array, str]:
     for row, line in enumerate(lines):
         write(canvas, line, GAP, 32 + 24 * row, 18, GREEN if answer.label else RED)
 
-    tiles = {"mask": _tile(_centred(shape.mask)), "pose": _pose(shape.mask, pose[0])}
-    tiles["normalised window"] = _tile(window[0])
-    for name, strengths in zip(EDGE_NAMES, threshold(edges(window))[0], strict=True):
+    tiles = {"mask": _tile(_centred(shape.mask)), "pose": _pose(shape.mask, trace.pose[0])}
+    tiles["normalised window"] = _tile(trace.windows[0])
+    for name, strengths in zip(EDGE_NAMES, trace.edge_maps.strengths[0], strict=True):
         tiles[f"{name} edges"] = _tile(strengths / STRENGTH.high)
     for column, (title, tile) in enumerate(tiles.items()):
         _place(canvas, tile, title, GAP + column * PITCH, top)

@@ -1,36 +1,78 @@
 """The descriptor: every stage from a mask to the query of the comparator bank."""
 
 import zlib
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..formats import CACHED, SIDE, Array, parts
+from ..formats import SIDE, Array, parts
 from .assemble import assemble
 from .axes import axes
 from .edges import edges
 from .method import Method
 from .moments import MASK_MOMENTS
-from .projections import ELEMENTS, project
+from .projections import project
 from .resample import resample
-from .threshold import threshold
+from .shortcuts import few_at_a_time
+from .threshold import soft_threshold
 
 BATCH = 1024
 """Shapes described at once."""
 
 
+class EdgeMaps(NamedTuple):
+    responses: Array
+    strengths: Array
+
+    @classmethod
+    def of(cls, windows: Array) -> "EdgeMaps":
+        responses = edges(windows)
+        return cls(responses, soft_threshold(responses))
+
+
+class Trace:
+    """What each stage makes of some boolean masks.
+
+    The stages behind the windows run when their values are first asked for. So a bench may put
+    other `windows` in, and the edge maps, which are large, are kept only for whoever wants them.
+    """
+
+    def __init__(self, method: Method, masks: Array) -> None:
+        self.method, self.masks = method, masks
+        self.moments = MASK_MOMENTS(masks)
+        self.axes = axes(self.moments)
+        self.pose, self.outline = method.pose(masks, self.axes)
+        self.windows = few_at_a_time(resample, masks, self.pose)
+
+    @cached_property
+    def edge_maps(self) -> EdgeMaps:
+        return EdgeMaps.of(self.windows)
+
+    @cached_property
+    def sums(self) -> Array:
+        return few_at_a_time(
+            lambda few: project(EdgeMaps.of(few).strengths, self.method.weights), self.windows
+        )
+
+    @cached_property
+    def window_moments(self) -> Array:
+        return self.method.window_moments(self.windows)
+
+    @cached_property
+    def window_features(self) -> Array:
+        return self.method.window_features(self.window_moments)
+
+    @cached_property
+    def descriptors(self) -> Array:
+        return assemble(self.method, self.outline, self.window_features, self.sums)
+
+
 def describe(method: Method, masks: Array) -> Array:
-    """The descriptors of boolean masks."""
+    """The descriptors of any number of boolean masks."""
     descriptors = np.empty(len(masks), method.descriptor.dtype)
     for part in parts(len(masks), BATCH):
-        batch = masks[part]
-        pose, outline = method.pose(batch, axes(MASK_MOMENTS(batch)))
-        windows, sums = np.empty(batch.shape, bool), np.empty((len(batch), ELEMENTS), np.int64)
-        for few in parts(len(batch), CACHED):
-            windows[few] = resample(batch[few], pose[few])
-            sums[few] = project(threshold(edges(windows[few])), method.weights)
-        window = method.window_features(method.window_moments(windows))
-        descriptors[part] = assemble(method, outline, window, sums)
+        descriptors[part] = Trace(method, masks[part]).descriptors
     return descriptors
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from ..formats import BYTE, FLAG, Array, Format, Record
 from . import features, pose, projections
@@ -17,6 +18,7 @@ UNKNOWN = LABEL.high
 INDEX = Format.unsigned(16)
 MARGIN = Format.unsigned(4, fraction=4)
 VERDICT = Format.unsigned(3)
+Scalable = TypeVar("Scalable", float, Array)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +42,14 @@ class Method:
 
     def __repr__(self) -> str:
         return self.name
+
+    def length(self, distance: Array) -> Array:
+        """A distance as a plain length, which may be scaled and compared by ratio."""
+        return distance**0.5 if self.euclidean else distance
+
+    def as_distance(self, length: Scalable) -> Scalable:
+        """The reverse of `length`. Both also convert a ratio."""
+        return length**2 if self.euclidean else length
 
     @cached_property
     def outline(self) -> Record:

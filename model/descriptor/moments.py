@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..formats import CACHED, SIDE, Array, Format, Record, parts
+from ..formats import SIDE, Array, Format, Record
+from .shortcuts import SeparableSums
 
 COORDINATES = 2 * np.arange(SIDE) - (SIDE - 1)
 """Pixel centres in half pixels from the middle, so that a half-turn only changes signs."""
@@ -15,19 +16,10 @@ class Moments:
         self.powers = powers
         self.record = Record(**{name: _format(*power) for name, power in powers.items()})
         across, down = np.array(list(powers.values())).T
-        # Floating point holds these sums exactly, and multiplies much faster than integers.
-        # Single precision does so for one row, up to the third power.
-        weights = COORDINATES[:, None].astype(float)
-        self._across = (weights**across).astype(np.float32 if max(across) <= 3 else float)
-        self._down = weights**down
+        self._sums = SeparableSums(COORDINATES[:, None] ** across, COORDINATES[:, None] ** down)
 
     def __call__(self, masks: Array) -> Array:
-        sums = np.empty((len(masks), len(self.powers)))
-        for few in parts(len(masks), CACHED):
-            # A product for each mask. BLAS would give one large product to threads, which makes
-            # it several times slower on a busy computer.
-            sums[few] = np.einsum("nyk,yk->nk", masks[few] @ self._across, self._down)
-        return self.record(**dict(zip(self.powers, sums.T, strict=True)))
+        return self.record(**dict(zip(self.powers, self._sums(masks).T, strict=True)))
 
 
 def _format(p: int, q: int) -> Format:

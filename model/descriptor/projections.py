@@ -9,8 +9,8 @@ import numpy as np
 
 from ..formats import SIDE, Array
 from .edges import DIRECTIONS
+from .shortcuts import CELL, cell_sums, weighted_sums
 
-CELL = 4
 CELLS = SIDE // CELL
 BINS = 16
 ELEMENTS = DIRECTIONS * BINS
@@ -41,14 +41,8 @@ HALF_LINES = np.concatenate(
 
 def project(strengths: Array, weights: Array) -> Array:
     """The ELEMENTS weighted sums of each shape, from strengths as bytes."""
-    count = len(strengths)
-    rows = np.einsum("crx->cx", strengths.reshape(-1, CELL, SIDE))
-    # Four bytes make a word, and multiplying it by 0x01010101 adds them up in its top byte.
-    cells = rows.view("<u4") * 0x01010101 >> 24
-    # Single precision holds these sums exactly, and multiplies much faster than integers.
-    flat = cells.reshape(count, DIRECTIONS, CELLS**2).swapaxes(0, 1).astype(np.float32)
-    sums = flat @ weights.reshape(DIRECTIONS, CELLS**2, BINS).astype(np.float32)
-    return sums.swapaxes(0, 1).reshape(count, ELEMENTS).astype(np.int64)
+    sums = weighted_sums(cell_sums(strengths), weights.reshape(DIRECTIONS, CELLS**2, BINS))
+    return sums.reshape(len(strengths), ELEMENTS)
 
 
 def half_turn(elements: Array) -> Array:

@@ -6,6 +6,7 @@ from ..formats import SIDE, Array, Format
 from .axes import CENTRE
 from .moments import COORDINATES
 from .pose import STEP
+from .shortcuts import pixels_at
 
 POSITION = Format.within(4 * SIDE - 1, STEP.fraction)
 """Pixels from the top left corner of the mask. No window reaches further."""
@@ -21,7 +22,4 @@ def resample(masks: Array, pose: Array) -> Array:
         columns = (pose["across_" + axis][:, None] * coordinates).astype(np.int32)
         return rows[:, :, None] + columns[:, None, :] >> STEP.fraction
 
-    x, y = pixel("x"), pixel("y")
-    inside = (x | y).view(np.uint32) < SIDE
-    first = np.arange(len(masks), dtype=np.int32)[:, None, None] * (SIDE * SIDE)
-    return masks.take(first + y * SIDE + x, mode="clip") & inside
+    return pixels_at(masks, pixel("x"), pixel("y"))

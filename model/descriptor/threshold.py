@@ -8,7 +8,7 @@ from .edges import RESPONSE
 STRENGTH = Format(0, 2 * RESPONSE.high, fraction=1)
 
 
-def threshold(responses: Array) -> Array:
+def soft_threshold(responses: Array) -> Array:
     """max(0, t(x - t + 2) / 2) as STRENGTH, where t is the pixel's strongest response.
 
     The strongest direction keeps t, one that is weaker by 1 gets t / 2, and the rest get 0.

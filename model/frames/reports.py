@@ -1,5 +1,6 @@
 """What the recogniser says about one frame, and the bytes that say it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from ..bank import Bank
 from ..descriptor.chain import describe
 from ..descriptor.method import Method
 from ..formats import Array
-from .formats import SUMMARY, Found, object_record
+from .formats import SUMMARY, Found, Settings, object_record
 
 
 class Reports(NamedTuple):
@@ -32,3 +33,7 @@ class Reports(NamedTuple):
         record = object_record(method)
         summary = data[-record.size :][: SUMMARY.size]
         return cls(record.unpack(data[: -record.size]), SUMMARY.unpack(summary))
+
+
+FrontEnd = Callable[[Array, Settings], Reports]
+"""Gives the reports for a frame of grey levels."""

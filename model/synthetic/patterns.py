@@ -1,4 +1,4 @@
-"""Frames for the benches and benchmarks of the front end: hard patterns, and trays of shapes."""
+"""Frames to try the front end on: hard patterns, and trays of shapes."""
 
 from collections.abc import Iterable
 

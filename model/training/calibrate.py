@@ -33,7 +33,7 @@ def _background() -> Array:
     return describe(ROBUST, background(BACKGROUND, np.random.default_rng(0)))
 
 
-def radii(templates: Array, samples: Array, vigilance: float) -> Array:
+def robust_radii(templates: Array, samples: Array, vigilance: float) -> Array:
     """A simple shape has many look-alikes and gets a small radius; an intricate one a large one.
 
     Generated background shapes tell which is which. They only slow the growth of a radius, since

@@ -31,12 +31,11 @@ def extend(model: Model, frames: Array, candidate: float = CANDIDATE) -> Model:
     bank, method, examples = model.bank, model.bank.method, model.examples
     descriptors = describe(method, frames)
     results = bank.search(descriptors)
-    power = 2 if method.euclidean else 1
     accepted = results["verdict"] == Verdict.ACCEPTED
     taught = np.array(examples.sources) != LEARNED
-    safe = accepted & (results["distance"] <= SAFE**power * results["radius"])
+    safe = accepted & (results["distance"] <= method.as_distance(SAFE) * results["radius"])
     safe &= taught[model.origins[results["template"]]]
-    chosen = accepted & (results["distance"] >= candidate**power * results["radius"])
+    chosen = accepted & (results["distance"] >= method.as_distance(candidate) * results["radius"])
     labels = results["label"]
     steady = safe[:-2] & safe[2:] & (labels[:-2] == labels[1:-1]) & (labels[2:] == labels[1:-1])
     picked = np.flatnonzero(chosen[1:-1] & steady) + 1
@@ -48,11 +47,11 @@ def extend(model: Model, frames: Array, candidate: float = CANDIDATE) -> Model:
     stored, stored_labels = describe(method, examples.masks[taught]), examples.labels[taught]
     vigilance = model.options.vigilance
     if method is ROBUST:
-        radius = calibrate.radii(
+        radius = calibrate.robust_radii(
             as_samples(new, found["label"]), as_samples(stored, stored_labels), vigilance
         )
     else:
-        radius = radii.radii(
+        radius = radii.paper_radii(
             method, new, found["label"], stored, stored_labels, bank.settings, vigilance
         )
     templates = as_templates(

@@ -9,7 +9,7 @@ from ..descriptor.method import UNKNOWN, Method
 from ..formats import Array
 from ..trained import as_templates
 from .metrics import Score
-from .radii import MISSES, deviations, filter_settings, radii
+from .radii import MISSES, deviations, filter_settings, paper_radii
 
 PENALTY = 50
 """A wrong label costs as much as this many rejections."""
@@ -39,7 +39,7 @@ def search(
 
     def cost(genes: Array) -> int:
         settings = filter_settings(method, genes[:-1] * spread, round(genes[-1]))
-        radius = radii(
+        radius = paper_radii(
             method, descriptors[known], labels[known], descriptors[taught], labels[taught], settings
         )
         templates = as_templates(method, descriptors[known], label=labels[known], radius=radius)

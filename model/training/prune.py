@@ -18,7 +18,7 @@ def prune(method: Method, templates: Array, cutoff: float, crowded_first: bool =
     for label in np.unique(templates["label"]):
         members = np.flatnonzero(templates["label"] == label)
         own = templates[members]
-        reach = np.maximum(own["radius"], 1) * cutoff ** (2 if method.euclidean else 1)
+        reach = np.maximum(own["radius"], 1) * method.as_distance(cutoff)
         compare = Comparator(method, own)
         cover = np.concatenate(
             [(table <= reach[part, None]).sum(axis=1) for part, table in compare.slices(own)]

@@ -1,4 +1,4 @@
-"""Filter thresholds (section 5.1) and acceptance radii (equations 15 to 17)."""
+"""The paper's filter settings (section 5.1) and acceptance radii (equations 15 to 17)."""
 
 from dataclasses import dataclass
 
@@ -27,11 +27,10 @@ def deviations(descriptors: Array, labels: Array) -> Array:
     return descriptors["features"][labels != UNKNOWN].std(axis=0)
 
 
-def filter_settings(
-    method: Method, thresholds: Array, misses: int = MISSES, margin: int = 0
-) -> Array:
-    limits = BYTE.saturate(np.ceil(thresholds))[None]
-    return method.settings(thresholds=limits, misses=[misses], margin=[margin])
+def filter_settings(method: Method, limits: Array, misses: int = MISSES, margin: int = 0) -> Array:
+    return method.settings(
+        thresholds=BYTE.saturate(np.ceil(limits))[None], misses=[misses], margin=[margin]
+    )
 
 
 def neighbours(
@@ -55,10 +54,10 @@ def neighbours(
     found[found == none] = np.inf
     # A template that is alone in its class has only met itself.
     found[found[:, 2] == 0, 2] = np.inf
-    return np.sqrt(found) if method.euclidean else found
+    return method.length(found)
 
 
-def radii(
+def paper_radii(
     method: Method,
     centres: Array,
     own: Array,
@@ -79,5 +78,5 @@ def radii(
     lone = np.isinf(bounds).all(axis=1)
     bounds[lone] = neighbours(method, centres[lone], own[lone], samples, labels, None) * weights
     bounds[np.isinf(bounds).all(axis=1), 2] = LONE_RADIUS
-    bounds = np.round((vigilance * bounds) ** (2 if method.euclidean else 1), 6)
+    bounds = np.round(method.as_distance(vigilance * bounds), 6)
     return method.radius.saturate(np.floor((bounds - [1, 0, 0]).min(axis=1))).astype(np.int64)

@@ -52,7 +52,7 @@ def review(model: Model) -> Review:
             bank.method, np.array([view(examples.masks[k], random)[0] for k in pictures])
         )
         recognised.append(float(np.mean(bank.search(seen)["label"] == label)))
-        table = compare(seen).astype(float) ** (0.5 if bank.method.euclidean else 1)
+        table = bank.method.length(compare(seen))
         others = np.where(labels == label, np.inf, table)
         close = others.min(axis=1) < CLOSE * table[:, labels == label].min(axis=1)
         for rival, times in Counter(labels[others.argmin(axis=1)[close]].tolist()).items():

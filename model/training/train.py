@@ -16,7 +16,7 @@ from .select import select
 
 SAMPLES_PER_TEMPLATE = 10
 """Smaller clusters would give templates of single damaged views, which let strangers in."""
-ELONGATION_THRESHOLD = 10
+ELONGATION_LIMIT = 10
 """About a factor of 1.24 in the ratio of length to width."""
 MARGIN = 4
 """Another class must be at least a quarter further away."""
@@ -50,7 +50,7 @@ def _paper(
     # The radii are found behind the unscaled filter. A narrower one would hide the neighbours that
     # bound them, and so make a more cautious model less precise.
     settings = radii.filter_settings(PAPER, limits, misses)
-    radius = radii.radii(
+    radius = radii.paper_radii(
         PAPER, descriptors[known], labels[known], descriptors, labels, settings, options.vigilance
     )
     templates = as_templates(
@@ -75,11 +75,11 @@ def _robust(
     count = min(options.capacity, max(2 * len(pictures), len(known) // SAMPLES_PER_TEMPLATE))
     chosen = select(np.concatenate([known, other_way]), count, random, progress)
 
-    radius = calibrate.radii(chosen, samples, options.vigilance)
+    radius = calibrate.robust_radii(chosen, samples, options.vigilance)
     templates = as_templates(
         ROBUST, chosen, label=chosen["label"], radius=radius, mirrored=chosen["mirrored"]
     )
-    limits = np.array([ELONGATION_THRESHOLD * options.vigilance**2])
+    limits = np.array([ELONGATION_LIMIT * options.vigilance**2])
     kept = prune_to(ROBUST, templates, options.capacity, options.cutoff)
     settings = radii.filter_settings(ROBUST, limits, 0, MARGIN)
     return Bank(ROBUST, templates[kept], settings), chosen["origin"][kept]

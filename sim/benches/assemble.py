@@ -3,18 +3,18 @@
 from gspped.hdl.config import Config
 from gspped.hdl.descriptor.assemble import Assemble
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Assemble:
     return Assemble(config)
 
 
-def traffic(trace: Trace) -> Traffics:
-    method = trace.method
-    yield trace.traffic(
-        i=trace.sums.ravel().tolist(),
-        outline=method.outline.integers(trace.outline),
-        window=method.window_record.integers(trace.window),
-        o=method.descriptor.integers(trace.assembled),
+def traffic(stimuli: Stimuli) -> Traffics:
+    method = stimuli.method
+    yield stimuli.traffic(
+        i=stimuli.sums.ravel().tolist(),
+        outline=method.outline.integers(stimuli.outline),
+        window=method.window_record.integers(stimuli.window_features),
+        o=method.descriptor.integers(stimuli.descriptors),
     )

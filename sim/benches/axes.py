@@ -5,12 +5,14 @@ from gspped.hdl.descriptor.axes import Axes
 from gspped.model.descriptor.axes import AXES
 from gspped.model.descriptor.moments import MASK_MOMENTS
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Axes:
     return Axes()
 
 
-def traffic(trace: Trace) -> Traffics:
-    yield trace.traffic(i=MASK_MOMENTS.record.integers(trace.moments), o=AXES.integers(trace.axes))
+def traffic(stimuli: Stimuli) -> Traffics:
+    yield stimuli.traffic(
+        i=MASK_MOMENTS.record.integers(stimuli.moments), o=AXES.integers(stimuli.axes)
+    )

@@ -11,37 +11,37 @@ from gspped.model.bank import Bank, Verdict
 from gspped.model.descriptor.method import INDEX, UNKNOWN
 from gspped.model.formats import BYTE, Array
 
-from .stimuli import Trace, Traffic, Traffics
+from .stimuli import Stimuli, Traffic, Traffics
 
 
 def component(config: Config) -> hdl.Bank:
     return hdl.Bank(config)
 
 
-def traffic(trace: Trace) -> Traffics:
-    method, queries = trace.method, trace.assembled.copy()
+def traffic(stimuli: Stimuli) -> Traffics:
+    method, queries = stimuli.method, stimuli.descriptors.copy()
     queries["elements"][2], queries["features"][2] = method.element.high, BYTE.high
     verdicts = set()
-    for bank in banks(trace, queries):
+    for bank in banks(stimuli, queries):
         results = bank.search(queries)
         verdicts |= set(results["verdict"].tolist())
-        yield loaded(trace, bank, method.descriptor.integers(queries), results)
+        yield loaded(stimuli, bank, method.descriptor.integers(queries), results)
     assert verdicts == set(Verdict), "the banks must lead to every verdict"
 
     for lone in queries[-2:, None]:
         words = method.descriptor.integers(lone)
-        alone = loaded(trace, bank, words, bank.search(lone))
+        alone = loaded(stimuli, bank, words, bank.search(lone))
         yield replace(alone, afterwards={"query": words[0]}, timed=False)
 
-    full = next(banks(trace, queries))
-    order = trace.random.permutation(len(full.templates))[:50]
+    full = next(banks(stimuli, queries))
+    order = stimuli.random.permutation(len(full.templates))[:50]
     words = method.template.integers(full.templates[order])
-    setup = loaded(trace, full, [], results[:0]).setup
+    setup = loaded(stimuli, full, [], results[:0]).setup
     yield Traffic({"fetch": order.tolist()}, {"fetched": words}, len(order), setup, timed=False)
 
 
-def banks(trace: Trace, queries: Array) -> Iterator[Bank]:
-    method, random, capacity = trace.method, trace.random, trace.config.capacity
+def banks(stimuli: Stimuli, queries: Array) -> Iterator[Bank]:
+    method, random, capacity = stimuli.method, stimuli.random, stimuli.config.capacity
 
     def bank(
         templates: Array, threshold: int = BYTE.high, misses: int = 0, margin: int = 0
@@ -82,9 +82,9 @@ def banks(trace: Trace, queries: Array) -> Iterator[Bank]:
         yield Bank(method, edge.templates.copy(), edge.settings)
 
 
-def loaded(trace: Trace, bank: Bank, inputs: list[int], results: Array) -> Traffic:
+def loaded(stimuli: Stimuli, bank: Bank, inputs: list[int], results: Array) -> Traffic:
     """Traffic that first loads a bank through the control ports."""
-    method = trace.method
+    method = stimuli.method
     words = method.template.integers(bank.templates)
     return Traffic(
         {"i": inputs},
@@ -92,5 +92,5 @@ def loaded(trace: Trace, bank: Bank, inputs: list[int], results: Array) -> Traff
         len(results),
         setup={"store": [index | word << INDEX.bits for index, word in enumerate(words)]},
         levels={"settings": method.settings.integers(bank.settings)[0], "count": len(words)},
-        timed=len(words) == trace.config.capacity,
+        timed=len(words) == stimuli.config.capacity,
     )

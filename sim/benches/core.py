@@ -7,14 +7,16 @@ from gspped.hdl.core import Core
 from gspped.model.descriptor.chain import describe
 
 from .bank import banks, loaded
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Core:
     return Core(config)
 
 
-def traffic(trace: Trace) -> Traffics:
-    queries = describe(trace.method, trace.masks)
-    for bank, count in zip(islice(banks(trace, queries), 2), (len(queries), 3), strict=True):
-        yield loaded(trace, bank, trace.words(trace.masks[:count]), bank.search(queries[:count]))
+def traffic(stimuli: Stimuli) -> Traffics:
+    queries = describe(stimuli.method, stimuli.masks)
+    for bank, count in zip(islice(banks(stimuli, queries), 2), (len(queries), 3), strict=True):
+        yield loaded(
+            stimuli, bank, stimuli.words(stimuli.masks[:count]), bank.search(queries[:count])
+        )

@@ -13,7 +13,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from numpy.random import Generator
 
 from .runner import PLAN_VARIABLE, Plan
-from .stimuli import Trace, Traffic
+from .stimuli import Stimuli, Traffic
 
 PATIENCE = 40_000
 """Cycles without any transfer after which the design counts as hung."""
@@ -133,7 +133,7 @@ async def start(dut: Any) -> Generator:
 
 async def begin(dut: Any) -> tuple[Plan, list[Traffic]]:
     plan = Plan.loads(os.environ[PLAN_VARIABLE])
-    return plan, list(plan.module.traffic(Trace(plan.config, await start(dut))))
+    return plan, list(plan.module.traffic(Stimuli(plan.config, await start(dut))))
 
 
 async def prepare(dut: Any, traffic: Traffic) -> None:

@@ -4,14 +4,15 @@ from gspped.hdl.config import Config
 from gspped.hdl.descriptor.edges import Edges
 from gspped.model.descriptor.edges import RESPONSE
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Edges:
     return Edges(config)
 
 
-def traffic(trace: Trace) -> Traffics:
-    yield trace.traffic(
-        i=trace.words(trace.hard_windows), o=trace.edge_words(trace.responses, RESPONSE)
+def traffic(stimuli: Stimuli) -> Traffics:
+    yield stimuli.traffic(
+        i=stimuli.words(stimuli.windows),
+        o=stimuli.edge_words(stimuli.edge_maps.responses, RESPONSE),
     )

@@ -3,15 +3,15 @@
 from gspped.hdl.config import Config
 from gspped.hdl.descriptor.features import Features
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Features:
     return Features(config)
 
 
-def traffic(trace: Trace) -> Traffics:
-    yield trace.traffic(
-        i=trace.method.window_moments.record.integers(trace.window_moments),
-        o=trace.method.window_record.integers(trace.window),
+def traffic(stimuli: Stimuli) -> Traffics:
+    yield stimuli.traffic(
+        i=stimuli.method.window_moments.record.integers(stimuli.window_moments),
+        o=stimuli.method.window_record.integers(stimuli.window_features),
     )

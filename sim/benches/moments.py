@@ -4,12 +4,14 @@ from gspped.hdl.config import Config
 from gspped.hdl.descriptor.moments import Moments
 from gspped.model.descriptor.moments import MASK_MOMENTS
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Moments:
     return Moments(config, MASK_MOMENTS)
 
 
-def traffic(trace: Trace) -> Traffics:
-    yield trace.traffic(i=trace.words(trace.masks), o=MASK_MOMENTS.record.integers(trace.moments))
+def traffic(stimuli: Stimuli) -> Traffics:
+    yield stimuli.traffic(
+        i=stimuli.words(stimuli.masks), o=MASK_MOMENTS.record.integers(stimuli.moments)
+    )

@@ -5,17 +5,17 @@ from gspped.hdl.descriptor.pose import Pose
 from gspped.model.descriptor.axes import AXES
 from gspped.model.descriptor.pose import POSE, box_pose
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Pose:
     return Pose(config)
 
 
-def traffic(trace: Trace) -> Traffics:
+def traffic(stimuli: Stimuli) -> Traffics:
     pairs = zip(
-        POSE.integers(trace.pose), trace.method.outline.integers(trace.outline), strict=True
+        POSE.integers(stimuli.pose), stimuli.method.outline.integers(stimuli.outline), strict=True
     )
     both = [pose | outline << POSE.bits for pose, outline in pairs]
-    masks = trace.words(trace.masks) if trace.method.pose is box_pose else []
-    yield trace.traffic(i=AXES.integers(trace.axes), mask=masks, o=both)
+    masks = stimuli.words(stimuli.masks) if stimuli.method.pose is box_pose else []
+    yield stimuli.traffic(i=AXES.integers(stimuli.axes), mask=masks, o=both)

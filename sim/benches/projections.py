@@ -5,15 +5,15 @@ from gspped.hdl.descriptor.projections import Projections
 from gspped.model.descriptor.projections import project
 from gspped.model.descriptor.threshold import STRENGTH
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Projections:
     return Projections(config)
 
 
-def traffic(trace: Trace) -> Traffics:
-    strengths = trace.strengths.copy()
+def traffic(stimuli: Stimuli) -> Traffics:
+    strengths = stimuli.edge_maps.strengths.copy()
     strengths[2] = STRENGTH.high
-    sums = project(strengths, trace.method.weights)
-    yield trace.traffic(i=trace.edge_words(strengths, STRENGTH), o=sums.ravel().tolist())
+    sums = project(strengths, stimuli.method.weights)
+    yield stimuli.traffic(i=stimuli.edge_words(strengths, STRENGTH), o=sums.ravel().tolist())

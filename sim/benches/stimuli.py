@@ -7,13 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gspped.hdl.config import Config
-from gspped.model.descriptor.assemble import assemble
-from gspped.model.descriptor.axes import axes
-from gspped.model.descriptor.edges import edges
-from gspped.model.descriptor.moments import MASK_MOMENTS
-from gspped.model.descriptor.projections import project
-from gspped.model.descriptor.resample import resample
-from gspped.model.descriptor.threshold import threshold
+from gspped.model.descriptor.chain import Trace
 from gspped.model.formats import FLAG, SIDE, Array, Format, Record
 from gspped.model.synthetic import shapes
 from gspped.model.synthetic.views import view
@@ -46,26 +40,16 @@ class Traffic:
 Traffics = Iterator[Traffic]
 
 
-class Trace:
-    """The model's values between all stages."""
+class Stimuli(Trace):
+    """The model's values between all stages, for the `masks`."""
 
     def __init__(self, config: Config, random: Generator) -> None:
-        self.config, self.method, self.random = config, config.method, random
-        method = config.method
-        self.masks = masks(random)
-        self.moments = MASK_MOMENTS(self.masks)
-        self.axes = axes(self.moments)
-        self.pose, self.outline = method.pose(self.masks, self.axes)
-        self.windows = resample(self.masks, self.pose)
+        super().__init__(config.method, masks(random))
+        self.config, self.random = config, random
+        self.resampled = self.windows
         # The corner cases serve as windows too: no pose leads to a full or a checkered one.
         corners = len(shapes.corner_cases())
-        self.hard_windows = np.vstack([self.masks[:corners], self.windows[corners:]])
-        self.window_moments = method.window_moments(self.hard_windows)
-        self.window = method.window_features(self.window_moments)
-        self.responses = edges(self.hard_windows)
-        self.strengths = threshold(self.responses)
-        self.sums = project(self.strengths, method.weights)
-        self.assembled = assemble(method, self.outline, self.window, self.sums)
+        self.windows = np.vstack([self.masks[:corners], self.resampled[corners:]])
 
     def words(self, images: Array) -> list[int]:
         return self._pack(images, FLAG, self.config.pixels)

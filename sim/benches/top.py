@@ -37,10 +37,10 @@ async def pins(dut: Any, rate: float) -> None:
     sink = UartSink(dut.tx, baud=round(protocol.BAUD * rate))
     for end in source, sink:
         end.log.setLevel(logging.WARNING)
-    deframer = protocol.Deframer()
+    reader = protocol.PacketReader()
 
     async def reply(command: Command, sequence: int) -> bytes:
-        while not (messages := deframer.feed(await with_timeout(sink.read(1), 3, "ms"))):
+        while not (messages := reader.feed(await with_timeout(sink.read(1), 3, "ms"))):
             pass
         assert messages[0][: REQUEST.size] == protocol.request(command, sequence)
         assert messages[0][REQUEST.size] == Status.OK
@@ -65,7 +65,7 @@ async def pins(dut: Any, rate: float) -> None:
     assert wanted["label"].tolist() == [UNKNOWN, model.examples.labels[1]]
     for sequence, mask in enumerate(masks, 1):
         request = protocol.request(Command.CLASSIFY, sequence, protocol.mask_payload(mask))
-        await source.write(protocol.frame(request))
+        await source.write(protocol.packet(request))
     for sequence, result in enumerate(method.result.pack(wanted), 1):
         answer = await reply(Command.CLASSIFY, sequence)
         assert answer == bank.checksum.to_bytes(4, "little") + bytes(result)
@@ -82,4 +82,4 @@ async def pins(dut: Any, rate: float) -> None:
     await source.wait()
     await ClockCycles(dut.clk, 20)
     assert LEDS.from_bits(int(dut.leds.value)).error
-    assert deframer.dropped == 0
+    assert reader.dropped == 0

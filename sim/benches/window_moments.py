@@ -3,13 +3,13 @@
 from gspped.hdl.config import Config
 from gspped.hdl.descriptor.moments import Moments
 
-from .stimuli import Trace, Traffics
+from .stimuli import Stimuli, Traffics
 
 
 def component(config: Config) -> Moments:
     return Moments(config, config.method.window_moments)
 
 
-def traffic(trace: Trace) -> Traffics:
-    moments = trace.method.window_moments.record.integers(trace.window_moments)
-    yield trace.traffic(i=trace.words(trace.hard_windows), o=moments)
+def traffic(stimuli: Stimuli) -> Traffics:
+    moments = stimuli.method.window_moments.record.integers(stimuli.window_moments)
+    yield stimuli.traffic(i=stimuli.words(stimuli.windows), o=moments)

@@ -25,10 +25,11 @@ from gspped.sim.board import SimulatedBoard, compiled
 from gspped.sim.camera import HD_720P60, Camera
 from gspped.sim.wire import FaultyWire
 
-random = np.random.default_rng(0)
 PARTS = [shapes.draw(outline, 90) for outline in shapes.DEMO.values()]
-TRAY = patterns.grey(patterns.tray(PARTS, 190, 380), random)
-SMALL = patterns.grey(patterns.tray([part[::2, ::2] for part in PARTS], 50, 380), random)
+TRAY = patterns.grey(patterns.tray(PARTS, 190, 380), np.random.default_rng(0))
+SMALL = patterns.grey(
+    patterns.tray([part[::2, ::2] for part in PARTS], 50, 380), np.random.default_rng(1)
+)
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +63,7 @@ def begin(board, levels, checksum=None):
     return board.link.ask(FrameCommand.FRAME, word(checksum) + wanted).status
 
 
-def test_both_halves_of_the_store_to_their_ends(board):
+def test_both_halves_of_the_store_to_their_ends(random, board):
     cases = patterns.limit_cases(random)
     for name in "checkerboard, low", "noise, high":
         inside = cases[name]
@@ -146,7 +147,7 @@ def test_board_without_the_front_end(demo_model):
         board.reports(SMALL, Settings(*SMALL.shape[::-1]))
 
 
-def test_detect(library, demo_model, tmp_path, capsys):
+def test_detect(random, library, demo_model, tmp_path, capsys):
     def run(*arguments):
         status = main(["detect", str(model), *map(str, arguments), "--whole-frames", "--json"])
         out, err = capsys.readouterr()
@@ -200,7 +201,7 @@ def test_bad_options_are_named(demo_model):
 
 
 @pytest.mark.slow
-def test_720p_at_60_frames_a_second(demo_model, tmp_path):
+def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
     tray = patterns.tray(
         [shapes.draw(outline, 52) for outline in shapes.DEMO.values()] * 32, 720, 1280
     )

@@ -23,11 +23,13 @@ from gspped.model.training.train import train
 from gspped.sim.board import SimulatedBoard, compiled
 from gspped.sim.wire import FaultyWire, TimedWire
 
-random = np.random.default_rng(0)
-PARTS = shapes.demo_examples().masks
-MASKS = np.array(
-    [*(view(p, random)[0] for p in random.choice(PARTS, 200)), *shapes.corner_cases().values()]
-)
+
+def masks(random):
+    parts = random.choice(shapes.demo_examples().masks, 200)
+    return np.array([*(view(part, random)[0] for part in parts), *shapes.corner_cases().values()])
+
+
+MASKS = masks(np.random.default_rng(0))
 QUERIES = describe(ROBUST, MASKS)
 
 
@@ -218,10 +220,10 @@ def test_refusal_names_the_cause_and_changes_nothing(board, command, payload, st
 
 
 def test_requests_beyond_the_credit_are_dropped_whole(board):
-    flood = protocol.frame(protocol.request(Command.DESCRIBE, 1, protocol.mask_payload(MASKS[-5])))
+    flood = protocol.packet(protocol.request(Command.DESCRIBE, 1, protocol.mask_payload(MASKS[-5])))
     transport = board.link.transport
     transport.write(flood * 40)
-    replies = protocol.Deframer().feed(b"".join(iter(transport.read, b"")))
+    replies = protocol.PacketReader().feed(b"".join(iter(transport.read, b"")))
     assert len(set(replies)) == 1 and len(replies) + board.counters()["dropped"] == 40 > len(
         replies
     )
@@ -231,13 +233,11 @@ def test_requests_beyond_the_credit_are_dropped_whole(board):
     st.lists(st.tuples(st.binary(max_size=40), st.binary(min_size=3, max_size=300))),
     st.integers(1, 99),
 )
-def test_host_finds_every_frame_between_noise(pairs, chunk):
-    data = b"".join(noise + b"\0" + protocol.frame(message) for noise, message in pairs)
-    deframer = protocol.Deframer()
+def test_host_finds_every_packet_between_noise(pairs, chunk):
+    data = b"".join(noise + b"\0" + protocol.packet(message) for noise, message in pairs)
+    reader = protocol.PacketReader()
     found = [
-        m
-        for start in range(0, len(data), chunk)
-        for m in deframer.feed(data[start : start + chunk])
+        m for start in range(0, len(data), chunk) for m in reader.feed(data[start : start + chunk])
     ]
     assert found == [message for _, message in pairs]
 
@@ -251,6 +251,6 @@ def test_mask_takes_the_shorter_coding():
 
 def test_late_reply_is_not_taken_for_another_request(library):
     board = SimulatedBoard(library)
-    board.write(protocol.frame(protocol.request(Command.COUNTERS, 5)))
+    board.write(protocol.packet(protocol.request(Command.COUNTERS, 5)))
     link = Link(board)
     assert len(link.ask(Command.IDENTIFY).payload) == protocol.IDENTITY.size

@@ -98,7 +98,7 @@ def test_the_report_counts_and_shows_the_mistakes(demo_model):
     assert counts == {(key, key): "2", (star, key): "1", (key, last): "1", (last, last): "1"}
     assert "star &rarr; key" in text and "key &rarr; rejected" in text
     assert text.count("<img") == 2
-    curve = ElementTree.fromstring(re.search("<svg.*</svg>", text)[0])
+    curve = ElementTree.fromstring(re.search("<svg.*</svg>", text, re.DOTALL)[0])
     dot = curve.find("circle").attrib
     assert f"{dot['cx']},{dot['cy']}" in curve.find("polyline").get("points").split()
 

@@ -8,8 +8,8 @@ from PIL import Image
 from scipy import ndimage
 
 import gspped
-from gspped.host.pictures.scenes import find_objects
-from gspped.host.pictures.shapes import Search, read_shapes
+from gspped.host.pictures.reading import find_objects, read_shapes
+from gspped.host.pictures.shapes import Search
 from gspped.model.errors import GsppedError
 from gspped.model.synthetic import shapes
 from gspped.model.trained import AreaLimit, Options

@@ -9,8 +9,7 @@ from scipy.spatial.distance import cdist
 from gspped.model.bank import Bank, Comparator, Verdict
 from gspped.model.descriptor.method import METHODS, PAPER, ROBUST, UNKNOWN
 from gspped.model.trained import as_templates
-from gspped.model.training import filter_search
-from gspped.model.training import radii
+from gspped.model.training import filter_search, radii
 from gspped.model.training.metrics import Score, f_beta
 from gspped.model.training.prune import prune, prune_to
 
@@ -104,7 +103,9 @@ def test_empty_shape_and_empty_bank():
 def test_equation_17(places, labels, options, squared):
     samples, labels = points(PAPER, places), np.array(labels)
     assert (
-        radii.radii(PAPER, samples[:1], labels[:1], samples, labels, open_filter(PAPER), **options)
+        radii.paper_radii(
+            PAPER, samples[:1], labels[:1], samples, labels, open_filter(PAPER), **options
+        )
         == squared
     )
 
@@ -112,7 +113,7 @@ def test_equation_17(places, labels, options, squared):
 def test_radius_is_finite_when_the_filter_hides_every_neighbour():
     samples, labels = points(PAPER, [0, 9], [[0], [99]]), np.array([0, 1])
     settings = radii.filter_settings(PAPER, np.ones(10))
-    assert radii.radii(PAPER, samples, labels, samples, labels, settings).tolist() == [80, 80]
+    assert radii.paper_radii(PAPER, samples, labels, samples, labels, settings).tolist() == [80, 80]
 
 
 def test_thresholds_are_deviations_of_the_known_shapes():
@@ -122,7 +123,8 @@ def test_thresholds_are_deviations_of_the_known_shapes():
 
 def test_search_finds_the_feature_that_tells_strangers_apart():
     assert (
-        filter_search.penalty(Score(correct=9, confused=1, missed=3, intruders=2, rejected=9)) == 153
+        filter_search.penalty(Score(correct=9, confused=1, missed=3, intruders=2, rejected=9))
+        == 153
     )
     # Strangers have the same edges as the class, and only feature 0 gives them away.
     random = np.random.default_rng(0)
@@ -133,7 +135,7 @@ def test_search_finds_the_feature_that_tells_strangers_apart():
 
     def recall(limits, misses):
         settings = radii.filter_settings(PAPER, limits, misses)
-        radius = radii.radii(PAPER, samples[:20], labels[:20], samples, labels, settings)
+        radius = radii.paper_radii(PAPER, samples[:20], labels[:20], samples, labels, settings)
         templates = as_templates(PAPER, samples[:20], label=labels[:20], radius=radius)
         score = Score.of(
             labels[20:], Bank(PAPER, templates, settings).search(samples[20:])["label"]

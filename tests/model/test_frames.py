@@ -14,8 +14,6 @@ from gspped.model.frames.otsu import COLUMN_STEP, ROW_STEP, otsu
 from gspped.model.mask import fit
 from gspped.model.synthetic import patterns
 
-random = np.random.default_rng(0)
-
 
 def found_in(inside, limits=LIMITS, **settings):
     return Finder(limits)(inside * np.uint8(255), Settings(*inside.shape[::-1], **settings))
@@ -57,7 +55,7 @@ def test_patterns(name):
     check_against_scipy(inside, found_in(inside, Limits(objects=5000)))
 
 
-def test_frames_at_the_limit_of_runs():
+def test_frames_at_the_limit_of_runs(random):
     for inside in patterns.limit_cases(random).values():
         found = found_in(inside, Limits(objects=LIMITS.runs))
         assert found.summary["fault"] == Fault.NONE and found.summary["runs"] > 30_000
@@ -78,7 +76,7 @@ def test_an_object_that_meets_a_fault_is_cut():
         assert places["cut"].tolist() == [0, 1, 1] and masks.any(axis=(1, 2)).tolist() == [1, 0, 0]
 
 
-def test_every_component_is_accounted_for():
+def test_every_component_is_accounted_for(random):
     inside = random.random((60, 60)) < 0.3
     areas = np.bincount(ndimage.label(inside, np.ones((3, 3)))[0].ravel())[1:]
     places, _, summary = found_in(inside, Limits(objects=8), least=3, greatest=9)
@@ -87,7 +85,7 @@ def test_every_component_is_accounted_for():
     assert tallies == (8, np.sum(areas < 3), np.sum(areas > 9), fitting - 8) and len(places) == 8
 
 
-def test_threshold_is_that_of_otsu():
+def test_threshold_is_that_of_otsu(random):
     for dark, light, share in (40, 200, 0.5), (90, 150, 0.1), (20, 90, 0.9):
         means = np.where(random.random((400, 400)) < share, light, dark)
         levels = random.normal(means, (light - dark) / 5).clip(0, 255).astype(np.uint8)
@@ -95,7 +93,7 @@ def test_threshold_is_that_of_otsu():
     assert otsu(np.array([[0, 0, 0, 0, 255]], np.uint8)) == 127
 
 
-def test_frames_without_contrast_leave_the_threshold_alone():
+def test_frames_without_contrast_leave_the_threshold_alone(random):
     finder, inside = Finder(), patterns.tricky(64, 64)["in a hole"]
     frames = [
         patterns.grey(inside, random, 20, 80),

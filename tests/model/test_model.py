@@ -16,7 +16,7 @@ from gspped.model.descriptor.edges import edges
 from gspped.model.descriptor.method import METHODS, PAPER, ROBUST
 from gspped.model.descriptor.moments import MASK_MOMENTS
 from gspped.model.descriptor.resample import resample
-from gspped.model.descriptor.threshold import threshold
+from gspped.model.descriptor.threshold import soft_threshold
 from gspped.model.formats import Format, Record
 from gspped.model.synthetic import shapes
 
@@ -89,7 +89,11 @@ def test_edges_across_a_horizontal_border():
 
 def test_soft_threshold():
     responses = np.array([[4, 3, 2, 4], [0, 0, 0, 0], [1, 0, 0, 0]], np.uint8)
-    assert (threshold(responses) / 2).tolist() == [[4, 2, 0, 4], [0, 0, 0, 0], [1, 0.5, 0.5, 0.5]]
+    assert (soft_threshold(responses) / 2).tolist() == [
+        [4, 2, 0, 4],
+        [0, 0, 0, 0],
+        [1, 0.5, 0.5, 0.5],
+    ]
 
 
 def test_projection_of_one_pixel():
@@ -105,7 +109,7 @@ def test_projection_of_one_pixel():
 def test_half_turn_reverses_the_bins(method, seed):
     windows = np.random.default_rng(seed).random((1, 64, 64)) < 0.4
     upright, turned = (
-        projections.project(threshold(edges(w)), method.weights)
+        projections.project(soft_threshold(edges(w)), method.weights)
         for w in (windows, windows[:, ::-1, ::-1])
     )
     assert (projections.half_turn(upright) == turned).all()

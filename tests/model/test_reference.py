@@ -13,12 +13,16 @@ from gspped.model.descriptor.method import METHODS, PAPER
 from gspped.model.descriptor.moments import MASK_MOMENTS
 from gspped.model.descriptor.projections import project
 from gspped.model.descriptor.resample import resample
-from gspped.model.descriptor.threshold import threshold
+from gspped.model.descriptor.threshold import soft_threshold
 from gspped.model.synthetic import shapes
 from gspped.model.synthetic.views import view
 
-random = np.random.default_rng(7)
-MASKS = np.array([view(shape, random)[0] for shape in shapes.background(150, random)])
+
+def views(random):
+    return np.array([view(shape, random)[0] for shape in shapes.background(150, random)])
+
+
+MASKS = views(np.random.default_rng(7))
 AXES = axes(MASK_MOMENTS(MASKS))
 each_method = pytest.mark.parametrize("method", METHODS.values(), ids=repr)
 
@@ -70,7 +74,7 @@ def test_histogram_features():
 @each_method
 def test_edges_and_projections(method):
     upright = windows(method)
-    strengths = threshold(edges(upright))
+    strengths = soft_threshold(edges(upright))
     errors = []
     for window, own, sums in zip(
         upright, strengths, project(strengths, method.weights), strict=True

@@ -1,0 +1,77 @@
+"""The shapes in a file, whether it is one silhouette or a photograph of many objects.
+
+A plain silhouette needs neither OpenCV nor SciPy, which are slow to load. So the modules that use
+them are imported only for a picture that needs them.
+"""
+
+from pathlib import Path
+
+from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
+from gspped.model.frames.reports import FrontEnd
+
+from . import images, silhouettes
+from .shapes import Search, Shape
+
+
+def find_shapes(pixels: Array, search: Search) -> list[Shape]:
+    """Every object in a picture, cut ones included, from top to bottom."""
+    part, left, top = search.crop(pixels)
+    silhouettes.check_not_blank(part)
+    if search.objects == "one" or (search.objects == "auto" and silhouettes.is_two_tone(part)):
+        found = silhouettes.silhouette(part, search.polarity)
+        return [Shape(found, (left, top, found.shape[1], found.shape[0]))]
+    return find_objects(pixels, search)
+
+
+def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) -> list[Shape]:
+    """Separate objects, cut ones included, from top to bottom. Whole frames go to the `device`."""
+    if search.whole_frames:
+        from .frames import Frame
+
+        return search.chosen(Frame(pixels, search).found(device))
+    from .scenes import segment
+
+    return search.chosen(segment(pixels, search))
+
+
+def read_mask(path: Path | str, polarity: str = "auto") -> Array:
+    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object."""
+    return read_shape(Path(path), Search(polarity)).mask
+
+
+def read_shape(path: Path, search: Search) -> Shape:
+    """The one shape in a file."""
+    pixels = images.read_pixels(path)
+    with images.about(path):
+        shapes = whole_ones(find_shapes(pixels, search))
+        if len(shapes) > 1:
+            raise GsppedError(
+                f"it shows {len(shapes)} objects; use `gspped detect`, "
+                "or --objects one if they make one shape"
+            )
+    return shapes[0]
+
+
+def read_shapes(path: Path, search: Search) -> list[Shape]:
+    """Those of `find_shapes`, at least one of them whole. A sheet of silhouettes is taken apart."""
+    pixels = images.read_pixels(path)
+    with images.about(path):
+        shapes = find_shapes(pixels, search)
+        if search.objects == "auto" and len(shapes) == 1:
+            from .scenes import taken_apart
+
+            shapes = taken_apart(shapes[0], search)
+        whole_ones(shapes)
+    return shapes
+
+
+def whole_ones(shapes: list[Shape]) -> list[Shape]:
+    if whole := [shape for shape in shapes if not shape.cut]:
+        return whole
+    if shapes:
+        raise GsppedError(
+            "all that it shows is cut by the frame's edge; "
+            "use --objects one if it is one shape, cropped tight"
+        )
+    raise GsppedError("no object stands out from the background")
