@@ -15,5 +15,4 @@ ICEPI_ZERO = BoardSpec(
     # Only the newest openFPGALoader knows the board by name.
     programmer=("-c", "ft231X", "--pins=7:3:5:6"),
     socket="the USB socket of its programmer",
-    usb_product="FT231X USB UART",
 )

@@ -25,8 +25,8 @@ class BoardSpec:
     """The options that tell openFPGALoader how to reach the FPGA."""
     socket: str
     """Where the cable to the host goes."""
-    usb_product: str
-    """A part of the name under which its FT231X appears."""
+    usb_product: str | None = None
+    """A part of the name under which its FT231X appears, if it has a name of its own."""
     straps: tuple[str, ...] = ()
     """Balls that must be pulled up and never driven."""
 

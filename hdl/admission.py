@@ -2,19 +2,18 @@
 
 from amaranth import Module, Signal, Value
 
-from .config import Config
 from .parts.streams import Counter, Stream, connect, fire
 
 
 def admit(
-    m: Module, config: Config, words: Stream, core: Stream, answered: Value, hold: Value, most: int
+    m: Module, length: int, words: Stream, core: Stream, answered: Value, hold: Value, most: int
 ) -> Signal:
-    """Pass `words` on to the `core`, but begin no mask while `hold` is high.
+    """Pass `words` on to the `core`, but begin no mask of that `length` while `hold` is high.
 
     `answered` pulses for each result, and at `most` that many shapes wait for theirs. The level
     that this returns rises once none does, and falls a cycle after `hold`.
     """
-    word = Counter(m, config.words, fire(words))
+    word = Counter(m, length, fire(words))
     admitting, begun, drained = Signal(), Signal(), Signal()
     with m.If(admitting | ~word.first):
         connect(m, words, core)

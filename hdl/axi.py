@@ -1,6 +1,6 @@
 """The core with AXI4-Stream ports, for other people's designs. docs/integration.md describes it."""
 
-from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
+from amaranth import Cat, ClockDomain, Module, Signal
 from amaranth.lib import stream
 from amaranth.lib.wiring import Flow, In, Member, Out
 
@@ -11,6 +11,7 @@ from gspped.model.formats import SIDE
 from .admission import admit
 from .config import Config
 from .core import Core
+from .loader import Loader, load_packets
 from .parts.streams import Counter, Stage, Stream, assign, fire, queue, registered, regroup, shape
 
 IN_FLIGHT = 16
@@ -20,14 +21,6 @@ IN_FLIGHT = 16
 def mask_width(config: Config) -> int:
     """AXI4-Stream carries whole bytes."""
     return max(8, config.pixels)
-
-
-def model_packet(bank: Bank) -> bytes:
-    method = bank.method
-    return (
-        method.settings.pack(bank.settings).tobytes()
-        + method.template.pack(bank.templates).tobytes()
-    )
 
 
 def axis(name: str, width: int, flow: Flow) -> dict[str, Member]:
@@ -50,7 +43,9 @@ class AxiWrapper(Stage):
         )
         self.drained = Signal()
         """To be driven: the core is empty, and stays so while `loading`."""
-        self.loading = _load(m, config, self.core, bank, self._input("s_axis_model"), self.drained)
+        m.submodules.loader = loader = Loader(config, bank)
+        loader.drive(m, self.core)
+        self.loading = load_packets(m, config, loader, self._input("s_axis_model"), self.drained)
 
     def _input(self, name: str) -> Stream:
         """A port as a stream of its data with `tlast` on top."""
@@ -83,7 +78,7 @@ class AxiCore(AxiWrapper):
         m, core = self.m, self.core
         beats, faults = _whole_masks(m, config, self._input("s_axis_mask"))
         words = regroup(m, beats, config.pixels)
-        drained = admit(m, config, words, core.i, fire(core.o), self.loading, IN_FLIGHT)
+        drained = admit(m, config.words, words, core.i, fire(core.o), self.loading, IN_FLIGHT)
         m.d.comb += self.drained.eq(drained)
 
         flags = queue(m, faults, IN_FLIGHT)
@@ -131,65 +126,3 @@ def _whole_masks(m: Module, config: Config, beats: Stream) -> tuple[Stream, Stre
             with m.If(beats.valid & ended):
                 m.next = "pass"
     return words, faults
-
-
-def _load(
-    m: Module, config: Config, core: Core, bank: Bank, packet: Stream, drained: Value
-) -> Signal:
-    """Take a model packet once the core is empty. High while one waits or is being taken.
-
-    The count is zero until a packet has ended on a template's last byte, so a packet that is cut
-    short, too long or interrupted by a reset leaves a core that rejects everything.
-    """
-    method = config.method
-    built_in = shape(method.settings).from_bits(method.settings.integers(bank.settings)[0])
-    settings = Signal(shape(method.settings), init=built_in, reset_less=True)
-    count = Signal.like(core.count, init=len(bank.templates), reset_less=True)
-    word = Signal(8 * method.template.size, reset_less=True)
-    index, left = Signal.like(core.count), Signal(range(method.template.size))
-    ended, header, overflow = Signal(), Signal(), Signal()
-    m.d.comb += [core.settings.eq(settings), core.count.eq(count)]
-    m.d.comb += assign(core.store.payload, index=index, template=word)
-    with m.FSM() as fsm:
-        with m.State("idle"), m.If(packet.valid):
-            m.next = "drain"
-        with m.State("drain"), m.If(drained):
-            m.d.sync += [count.eq(0), index.eq(0), header.eq(1), overflow.eq(0)]
-            m.d.sync += left.eq(method.settings.size - 1)
-            m.next = "collect"
-        with m.State("collect"):
-            m.d.comb += packet.ready.eq(1)
-            with m.If(packet.valid):
-                m.d.sync += [
-                    word.eq(Cat(word[8:], packet.payload[:8])),
-                    ended.eq(packet.payload[8]),
-                ]
-                m.d.sync += left.eq(left - 1)
-                with m.If(left == 0):
-                    m.next = "use"
-                with m.Elif(packet.payload[8]):
-                    m.next = "idle"
-        with m.State("use"):
-            m.d.sync += [header.eq(0), left.eq(method.template.size - 1)]
-            with m.If(header):
-                m.d.sync += settings.as_value().eq(word[-8 * method.settings.size :])
-                m.next = "next"
-            with m.Elif(index == config.capacity):
-                m.d.sync += overflow.eq(1)
-                m.next = "next"
-            with m.Else():
-                m.next = "store"
-        with m.State("store"):
-            m.d.comb += core.store.valid.eq(1)
-            with m.If(core.store.ready):
-                m.d.sync += index.eq(index + 1)
-                m.next = "next"
-        with m.State("next"):
-            with m.If(ended):
-                m.next = "commit"
-            with m.Else():
-                m.next = "collect"
-        with m.State("commit"):
-            m.d.sync += count.eq(Mux(overflow, 0, index))
-            m.next = "idle"
-    return ~fsm.ongoing("idle")

@@ -1,6 +1,8 @@
 """Build parameters. They change the speed and the area of the core, never a result."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from gspped.model.bank import Bank
 from gspped.model.descriptor.method import INDEX, ROBUST, Method
@@ -12,6 +14,7 @@ MOST_PIXELS = 32
 """Of one descriptor: its resampler keeps masks in block memories, which take no wider a word."""
 MOST_MEMORIES = 8
 """Each takes ten block memories or more, however few templates it holds."""
+_Build = TypeVar("_Build")
 
 
 @dataclass(frozen=True)
@@ -77,3 +80,10 @@ class Config:
     def words(self) -> int:
         """Words in a mask or a window."""
         return SIDE * self.row_words
+
+
+def twin(step: Callable[..., Any], builds: Mapping[Any, _Build]) -> _Build:
+    """What builds the hardware for a step of a method."""
+    if step not in builds:
+        raise ValueError(f"the model's {step.__name__} has no twin in hardware")
+    return builds[step]

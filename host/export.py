@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gspped.hdl.axi import AxiCore, mask_width, model_packet
+from gspped.hdl.axi import AxiCore, mask_width
 from gspped.hdl.config import Config
 from gspped.hdl.frames.axi import AxiVideo
+from gspped.hdl.loader import model_packet
 from gspped.hdl.parts import verilog
 from gspped.model import mask
 from gspped.model.descriptor.chain import describe

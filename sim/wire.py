@@ -3,6 +3,7 @@
 import math
 import random
 from collections import deque
+from itertools import islice
 
 from gspped.model.protocol import BAUD
 
@@ -11,9 +12,13 @@ from .board import SimulatedBoard
 BYTE_SECONDS = 10 / BAUD
 USB_INTERVAL = 1e-3
 """The FT231X is a full-speed device: at worst, a transfer waits this long for its turn."""
-USB_BYTES = 62
-LATENCY_TIMER = 16e-3
-"""The FT231X keeps bytes for the host until it has USB_BYTES, or for this long."""
+CHIP_BYTES = 62
+"""The FT231X sends its bytes on once it has this many, or when its latency timer runs out."""
+DRIVER_BYTES = 8 * CHIP_BYTES
+"""Linux's ftdi_sio asks for 512 bytes, with the chip's status bytes, and hands over nothing until
+it has them or the timer has run out. FTDI's AN232B-04 describes this."""
+USUAL_TIMER, LOW_LATENCY_TIMER = 16e-3, 1e-3
+"""Seconds since the chip last sent anything."""
 
 
 class TimedWire:
@@ -22,8 +27,10 @@ class TimedWire:
 
     name = "the timed wire"
 
-    def __init__(self, board: SimulatedBoard, clock_hz: float) -> None:
-        self.board, self.clock_hz = board, clock_hz
+    def __init__(
+        self, board: SimulatedBoard, clock_hz: float, timer: float = LOW_LATENCY_TIMER
+    ) -> None:
+        self.board, self.clock_hz, self.timer = board, clock_hz, timer
         self.now = self.busy = 0.0
         self._down = self._working = self._up = 0.0
         self._held: deque[tuple[float, int]] = deque()
@@ -44,14 +51,19 @@ class TimedWire:
                 self._held.append((self._up, byte))
 
     def read(self) -> bytes:
-        batch = bytearray()
-        deadline = max(self.now, self._held[0][0]) + LATENCY_TIMER if self._held else self.now
-        while self._held and self._held[0][0] <= deadline and len(batch) < USB_BYTES:
-            arrival, byte = self._held.popleft()
-            batch.append(byte)
-        sent = arrival if len(batch) == USB_BYTES else deadline
-        self.now = max(self.now, math.ceil(sent / USB_INTERVAL) * USB_INTERVAL)
-        return bytes(batch)
+        if not self._held:
+            return b""
+        sent, count = max(self.now, self._held[0][0]), 0
+        while count < DRIVER_BYTES:
+            ahead = islice(self._held, count, count + CHIP_BYTES)
+            arrivals = [arrival for arrival, _ in ahead if arrival <= sent + self.timer]
+            count += len(arrivals)
+            if len(arrivals) < CHIP_BYTES:
+                sent += self.timer
+                break
+            sent = max(sent, arrivals[-1])
+        self.now = math.ceil(sent / USB_INTERVAL) * USB_INTERVAL
+        return bytes(self._held.popleft()[1] for _ in range(count))
 
     def close(self) -> None:
         self.board.close()

@@ -45,11 +45,12 @@ def pin(module: Module) -> None:
             multipliers[side, path.split(".")[-2]].append((path, cell))
         elif cell["type"] != "DP16KD":
             continue
-        elif found := re.search(r"\.templates\.memory(\d+)\.0\.(\d+)$", path):
+        elif found := re.search(r"\.templates\.memory(\d+)_(\d+)\.0\.0$", path):
             templates[int(found[1]), int(found[2])] = cell
         elif found := re.search(r"\.resample\.copy(\d+)\.0\.0$", path):
             copies[side, int(found[1])] = cell
-    assert len(templates) == MEMORIES * len(SLICES) and copies, "the memories have other names"
+    if len(templates) != MEMORIES * len(SLICES) or not copies:
+        raise ValueError("the netlist does not have the memories that the floorplan knows")
 
     for (memory, part), cell in templates.items():
         row, first = SLICES[part]

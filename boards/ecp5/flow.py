@@ -32,8 +32,9 @@ from .netlist import Module, readers
 from .pll import Dividers
 
 BITSTREAM, REPORT = "gspped.bit", "report.json"
-SLOWEST_MHZ, FASTEST_MHZ = 50, 180
-"""The range in which the UART keeps its rate."""
+SLOWEST_MHZ, FASTEST_MHZ = 50, 154
+"""The UART needs the first. Above the second, the clock's pulses are too short for the block
+memories, which nextpnr does not check."""
 SYNTHESIS = """\
 read_rtlil top.il
 # Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop.

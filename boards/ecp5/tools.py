@@ -51,5 +51,6 @@ def program(board: BoardSpec, bitstream: Path, *, flash: bool) -> None:
     options = [*board.programmer, *(["-f"] if flash else [])]
     if subprocess.run([programmer(), *options, bitstream.resolve()]).returncode:
         raise GsppedError(
-            f"openFPGALoader could not program the {board.title}. Is the cable in {board.socket}?"
+            f"openFPGALoader could not program the {board.title}. Is the cable in {board.socket}? "
+            "On Linux it also needs its udev rule, 99-openfpgaloader.rules, in /etc/udev/rules.d"
         )

@@ -5,13 +5,14 @@ a threat. No threat is nearer than the rival, and the rival's distance is among 
 threat is the rival's distance.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Mux, Signal, Value
 
 from gspped.model.descriptor.method import Method
 
-from ..parts.pipeline import Pipeline
+from ..parts.pipeline import Pipeline, pair_up
 
 
 def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> tuple[Any, Value]:
@@ -28,7 +29,7 @@ def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> t
         pairs = list(zip(found[::2], found[1::2], strict=True))
         meetings, threats = pipe.stage(
             [(b.distance < a.distance, a.label != b.label, a, b) for a, b in pairs],
-            _lesser(threats),
+            pair_up(threats, _lesser),
         )
         found, losers, threats = pipe.stage(
             [layout(Mux(swap, b, a)) for swap, _, a, b in meetings],
@@ -36,7 +37,7 @@ def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> t
                 Mux(differ, Mux(swap, a.distance, b.distance), none)
                 for swap, differ, a, b in meetings
             ],
-            _lesser(threats),
+            pair_up(threats, _lesser),
         )
         threats += losers
 
@@ -50,23 +51,19 @@ def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> t
     leads, loser, threats = pipe.stage(
         first | nearer,
         Mux(differ, Mux(nearer, leader.distance, new.distance), none),
-        _lesser(threats),
+        pair_up(threats, _lesser),
     )
-    threats.append(loser)
-    while len(threats) > 1:
-        threats = pipe.stage(_lesser(threats))
+    (threat,) = pipe.tree([*threats, loser], _lesser)
 
     best, rival = Signal(layout, reset_less=True), Signal.like(loser, reset_less=True)
     new, leads, first = (pipe.keep(value) for value in (new, leads, first))
     with m.If(leads):
         m.d.sync += best.eq(new)
-    with m.If(first | (threats[0] < rival)):
-        m.d.sync += rival.eq(threats[0])
+    with m.If(first | (threat < rival)):
+        m.d.sync += rival.eq(threat)
     pipe.stage()
     return pipe.mark(best), pipe.mark(rival)
 
 
-def _lesser(values: list[Value]) -> list[Value]:
-    """The lesser of each two neighbours, and one that is left over."""
-    pairs = zip(values[::2], values[1::2], strict=False)
-    return [Mux(a < b, a, b) for a, b in pairs] + values[len(values) // 2 * 2 :]
+def _lesser(firsts: Sequence[Value], seconds: Sequence[Value]) -> list[Value]:
+    return [Mux(a < b, a, b) for a, b in zip(firsts, seconds, strict=True)]

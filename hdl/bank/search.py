@@ -56,9 +56,9 @@ def search(
     )
     angle, empty = pipe.mark(query.angle), pipe.mark(query.empty)
     carried = [{name: pipe.mark(template[name]) for name in CARRIED} for template in templates]
-    present = [pipe.keep(sweep.left > index) & ~empty for index in range(config.memories)]
+    present = [pipe.keep_input(sweep.left > index) & ~empty for index in range(config.memories)]
     distances = lanes.measure(pipe, method, query, templates, settings, present)
-    found, row = [Signal(layout) for _ in templates], pipe.keep(sweep.row)
+    found, row = [Signal(layout) for _ in templates], pipe.keep_input(sweep.row)
     for index, candidate in enumerate(found):
         m.d.comb += assign(
             candidate,
@@ -66,7 +66,7 @@ def search(
             distance=distances[index],
             **{name: pipe.keep(value) for name, value in carried[index].items()},
         )
-    best, rival = nearest(pipe, method, pipe.keep(first), found)
+    best, rival = nearest(pipe, method, pipe.keep_input(first), found)
     result = Signal(shape(method.result))
     m.d.comb += assign(result, **_decide(pipe, method, settings.margin, best, rival, angle, empty))
     return result

@@ -66,16 +66,17 @@ class Templates(Stage):
         address = pipe.stage(Mux(self.searching, self.row, self.fetch.payload[low_bits:]))
         reads = []
         for index, contents in enumerate(memory_contents(config, words)):
-            ram = memory.Memory(shape=blocks * BLOCK_WIDTH, depth=len(contents), init=contents)
-            m.submodules[f"memory{index}"] = ram
-            write, read = ram.write_port(granularity=BLOCK_WIDTH), ram.read_port()
-            m.d.comb += [
-                write.addr.eq(place),
-                write.data.eq(bus.replicate(blocks)),
-                write.en.eq(enables[index]),
-                read.addr.eq(address),
-            ]
-            reads.append(read.data[: method.template.bits])
+            slices = []
+            # Not every vendor's tool finds a block memory in one whose words are written in parts.
+            for part, enable in enumerate(enables[index]):
+                init = [word >> part * BLOCK_WIDTH & (1 << BLOCK_WIDTH) - 1 for word in contents]
+                ram = memory.Memory(shape=BLOCK_WIDTH, depth=len(contents), init=init)
+                m.submodules[f"memory{index}_{part}"] = ram
+                write, read = ram.write_port(), ram.read_port()
+                m.d.comb += [write.addr.eq(place), write.data.eq(bus), write.en.eq(enable)]
+                m.d.comb += read.addr.eq(address)
+                slices.append(read.data)
+            reads.append(Cat(slices)[: method.template.bits])
         pipe.stage()
         reads = pipe.stage(reads)
         if config.capacity > max(NEAR_CAPACITY, config.memories * BLOCK_DEPTH):

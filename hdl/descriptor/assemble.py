@@ -54,14 +54,14 @@ class Assemble(Stage):
         value = pipe.stage(saturate(self.i.payload.shift_right(method.shift), limit))
         if method.rooted:
             value = pipelined_root(pipe, value)
-        place = pipe.keep(element.value) ^ turned.replicate((BINS - 1).bit_length())
+        place = pipe.keep_input(element.value) ^ turned.replicate((BINS - 1).bit_length())
         value, low, high = pipe.stage(value, 1 << place[:3], pipe.valid << place[3:])
         for index in range(ELEMENTS):
             with m.If(low[index % 8] & high[index // 8]):
                 m.d.sync += descriptor.elements[index].eq(value)
         with m.If(pipe.valid & (value != 0)):
             m.d.sync += descriptor.empty.eq(0)
-        with m.If(pipe.valid & pipe.keep(element.last)):
+        with m.If(pipe.valid & pipe.keep_input(element.last)):
             m.d.sync += self.o.valid.eq(1)
         with m.If(fire(self.o)):
             m.d.sync += [self.o.valid.eq(0), idle.eq(1)]

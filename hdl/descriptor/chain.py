@@ -7,7 +7,18 @@ from gspped.model.descriptor.moments import MASK_MOMENTS
 from gspped.model.descriptor.projections import ELEMENTS
 
 from ..config import Config
-from ..parts.streams import Counter, Stage, Stream, connect, fire, queue, registered, sink, source
+from ..parts.streams import (
+    Counter,
+    Stage,
+    Stream,
+    connect,
+    fire,
+    handshake,
+    queue,
+    registered,
+    sink,
+    source,
+)
 from .assemble import Assemble
 from .axes import Axes
 from .edges import Edges
@@ -45,7 +56,7 @@ class Descriptor(Stage):
         connect(m, moments.o, axes.i)
         connect(m, axes.o, pose.i)
         outlines = stream.Signature(assemble.outline.payload.shape()).create()
-        connect(m, pose.o, resample.i, outlines)
+        handshake(m, pose.o, resample.i, outlines)
         m.d.comb += resample.i.payload.eq(pose.o.payload.pose)
         m.d.comb += outlines.payload.eq(pose.o.payload.outline)
         connect(m, queue(m, outlines, 8), assemble.outline)

@@ -6,7 +6,7 @@ from gspped.model.descriptor import features as model
 from gspped.model.descriptor.features import FRACTION, MEAN_POWERS, OFFSET, SIGNED_BYTE
 from gspped.model.formats import BYTE, Format
 
-from ..config import Config
+from ..config import Config, twin
 from ..parts.arithmetic import divide, root, saturate
 from ..parts.pipeline import Job, narrow
 from ..parts.streams import Stage, shape, sink, source
@@ -19,7 +19,7 @@ class Features(Stage):
         method = config.method
         super().__init__(i=sink(method.window_moments.record), o=source(method.window_record))
         job = Job(self.m, self.i)
-        build = _statistics if method.window_features is model.statistics else _lean
+        build = twin(method.window_features, {model.statistics: _statistics, model.lean: _lean})
         job.finish(self.o, **build(job))
         self.latency, self.interval = job.depth, job.depth + 1
 

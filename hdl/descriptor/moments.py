@@ -46,7 +46,7 @@ class Moments(Stage):
         addends = dict(zip(addends, pipe.stage(list(addends.values())), strict=True))
 
         totals, held = (Signal(self.o.payload.shape(), reset_less=True) for _ in range(2))
-        first = pipe.keep(word.first)
+        first = pipe.keep_input(word.first)
         with m.If(pipe.valid):
             m.d.sync += [
                 totals[name].eq(Mux(first, 0, totals[name]) + addend)
@@ -54,7 +54,7 @@ class Moments(Stage):
             ]
         pipe.stage()
         m.d.comb += self.o.payload.eq(held)
-        with m.If(pipe.valid & pipe.keep(word.last)):
+        with m.If(pipe.valid & pipe.keep_input(word.last)):
             m.d.sync += [held.eq(totals), self.o.valid.eq(1)]
         with m.If(fire(self.o)):
             m.d.sync += [self.o.valid.eq(0), occupied.eq(0)]

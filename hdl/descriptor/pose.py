@@ -9,7 +9,7 @@ from gspped.model.descriptor.axes import AXES, VARIANCE
 from gspped.model.descriptor.pose import EXTENT, POSE, STEP
 from gspped.model.formats import BYTE, SIDE, Format, round_shift
 
-from ..config import Config
+from ..config import Config, twin
 from ..parts.arithmetic import cos_sin, divide, log2, root
 from ..parts.pipeline import Job, Pipeline, narrow
 from ..parts.streams import Counter, Stage, Stream, assign, fire, shape, sink, source
@@ -28,8 +28,8 @@ class Pose(Stage):
     def __init__(self, config: Config) -> None:
         result = data.StructLayout({"pose": shape(POSE), "outline": shape(config.method.outline)})
         super().__init__(i=sink(AXES), mask=sink(config.pixels), o=source(result))
-        build = self._box_pose if config.method.pose is model.box_pose else self._moment_pose
-        job, (x, y, across, down, cos, sin), features = build(config)
+        builds = {model.box_pose: self._box_pose, model.moment_pose: self._moment_pose}
+        job, (x, y, across, down, cos, sin), features = twin(config.method.pose, builds)(config)
 
         across, down = (narrow(step, shape(Format(0, STEP.high))) for step in (across, down))
         products = job.products((across, cos), (across, sin), (down, sin), (down, cos))
@@ -98,7 +98,7 @@ def _find_row_ends(m: Module, config: Config, mask: Stream, rows: fifo.SyncFIFOB
         with m.If(pixels[-1 - index]):
             m.d.comb += left.eq(config.pixels - 1 - index)
     left, right, used = pipe.stage(left, right, pixels.any())
-    column, first = pipe.keep(word.value), pipe.keep(word.first)
+    column, first = pipe.keep_input(word.value), pipe.keep_input(word.first)
     ends = Signal(_ROW_ENDS, reset_less=True)
     with m.If(pipe.valid):
         m.d.sync += ends.used.eq(used | ends.used & ~first)
@@ -107,7 +107,7 @@ def _find_row_ends(m: Module, config: Config, mask: Stream, rows: fifo.SyncFIFOB
         with m.If(used):
             m.d.sync += ends.right.eq(Cat(right, column))
     pipe.stage()
-    m.d.comb += [rows.w_data.eq(ends), rows.w_en.eq(pipe.valid & pipe.keep(word.last))]
+    m.d.comb += [rows.w_data.eq(ends), rows.w_en.eq(pipe.valid & pipe.keep_input(word.last))]
     m.d.sync += mask.ready.eq(rows.level < rows.depth - pipe.depth - 2)
 
 
@@ -121,7 +121,7 @@ def _spans(job: Job, rows: fifo.SyncFIFOBuffered, cos: Value, sin: Value) -> lis
 
     pipe = Pipeline(m, running)
     ends = pipe.stage(ends)
-    side, row = pipe.keep(end.value[0]), pipe.keep(end.value[1:])
+    side, row = pipe.keep_input(end.value[0]), pipe.keep_input(end.value[1:])
     used = pipe.mark(ends.used)
     x, y = _coordinate(Mux(side, ends.right, ends.left)), _coordinate(row)
     xc, ys, xs, yc = pipe.products((x, cos), (y, sin), (x, sin), (y, cos))

@@ -68,7 +68,7 @@ class Projections(Stage):
             m.d.comb += read.addr.eq(address)
             shares[cell].append(read.data)
         shares = out.stage(shares)
-        choice = out.keep(Cat(parity, direction))
+        choice = out.keep_input(Cat(parity, direction))
         (found,) = out.sums(out.stage([Choice(options)[choice] for options in shares]))
         m.d.comb += [self.o.payload.eq(found), self.o.valid.eq(out.valid)]
 
@@ -77,8 +77,10 @@ class Projections(Stage):
         done = advance & reading & element.last
         m.d.comb += [self.i.ready.eq(~taken[-1]), reading.eq(complete != 0)]
         m.d.sync += [
-            taken.eq(taken + (fire(self.i) & word.last) - (fire(self.o) & out.keep(element.last))),
-            complete.eq(complete + (path.valid & path.keep(step.last)) - done),
+            taken.eq(
+                taken + (fire(self.i) & word.last) - (fire(self.o) & out.keep_input(element.last))
+            ),
+            complete.eq(complete + (path.valid & path.keep_input(step.last)) - done),
         ]
         self.latency = incoming.latency + path.depth + ELEMENTS + out.depth
         self.interval = max(config.words, (config.words + self.latency + 1) // PAGES)

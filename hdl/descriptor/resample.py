@@ -11,6 +11,7 @@ from gspped.model.formats import SIDE
 from ..config import Config
 from ..parts.pipeline import Job, Pipeline, narrow
 from ..parts.streams import Counter, Stage, connect, fire, shape, sink, source
+from ..parts.verilog import UNINITIALISED
 from .pose import SLOTS
 
 BUFFER = 32
@@ -95,12 +96,17 @@ class Resample(Stage):
 
         writing = Pipeline(m, fire(self.mask))
         address, pixels = writing.stage(Cat(written.value, write_slot.value), self.mask.payload)
-        slot = pipe.keep(read_slot.value)
+        slot = pipe.keep_input(read_slot.value)
         # A slot is free once its last read is too close for a new write to overtake it.
-        m.d.comb += released.eq(pipe.valid & pipe.keep(word.last))
+        m.d.comb += released.eq(pipe.valid & pipe.keep_input(word.last))
         samples = []
         for lane, (x, y) in enumerate(zip(*places, strict=True)):
-            copy = memory.Memory(shape=config.pixels, depth=SLOTS * config.words, init=[])
+            copy = memory.Memory(
+                shape=config.pixels,
+                depth=SLOTS * config.words,
+                init=[],
+                attrs={UNINITIALISED: "yes"},
+            )
             m.submodules[f"copy{lane}"] = copy
             write = copy.write_port()
             m.d.comb += [write.addr.eq(address), write.data.eq(pixels), write.en.eq(writing.valid)]

@@ -3,7 +3,7 @@
 from gspped.model.formats import SIDE
 from gspped.model.frames.formats import LIMITS, Limits
 
-from ..parts.streams import Stage, assign, connect, forward, registered, source
+from ..parts.streams import Stage, assign, connect, forward, handshake, registered, source
 from .components import Components
 from .lists import Lists
 from .runs import Runs, video_ports
@@ -33,7 +33,8 @@ class Finder(Stage):
         connect(m, components.o, sieve.i)
         connect(m, runs.scan, sieve.scan)
         connect(m, sieve.o, self.o)
-        connect(m, sieve.whole, lists.i, shrink.i)
+        handshake(m, sieve.whole, lists.i, shrink.i)
+        m.d.comb += lists.i.payload.eq(sieve.whole.payload.component)
         place = sieve.whole.payload.place
         m.d.comb += assign(shrink.i.payload, width=place.width, height=place.height)
         connect(m, lists.o, shrink.strokes)

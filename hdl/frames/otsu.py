@@ -49,21 +49,21 @@ class Otsu(Stage):
         m.d.comb += read.addr.eq(address)
         pipe.stage()
         count = pipe.stage(read.data)
-        taken = pipe.valid & pipe.keep(taking)
+        taken = pipe.valid & pipe.keep_input(taking)
         (weight,) = (product := pipe.branch()).products((count, pipe.keep(address)))
-        weighed = product.valid & product.keep(taking)
+        weighed = product.valid & product.keep_input(taking)
         m.d.comb += [
-            write.data.eq(pipe.stage(Mux(pipe.keep(taking), 0, count + 1))),
+            write.data.eq(pipe.stage(Mux(pipe.keep_input(taking), 0, count + 1))),
             write.addr.eq(pipe.keep(address)),
             write.en.eq(pipe.valid),
         ]
-        settled = pipe.keep(self.end)
+        settled = pipe.keep_input(self.end)
 
         splits = stream.Signature(SPLIT).create()
         split = Signal(SPLIT, reset_less=True)
         m.d.comb += splits.payload.eq(split)
         below, above = split.below, split.above
-        with m.If(write.en & ~pipe.keep(taking)):
+        with m.If(write.en & ~pipe.keep_input(taking)):
             m.d.sync += assign(above, count=above.count + 1, sum=above.sum + write.addr)
         with m.If(taken):
             m.d.sync += [below.count.eq(below.count + count), above.count.eq(above.count - count)]

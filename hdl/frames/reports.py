@@ -41,7 +41,9 @@ class Reports(Stage):
         forward(m, video_ports(), self, finder)
 
         words = registered(m, regroup(m, finder.masks, config.pixels))
-        drained = admit(m, config, words, self.masks, fire(self.results), self.hold, 2 * FINDINGS)
+        drained = admit(
+            m, config.words, words, self.masks, fire(self.results), self.hold, 2 * FINDINGS
+        )
         m.d.comb += self.held.eq(drained)
 
         findings, results = queue(m, finder.o, FINDINGS), queue(m, self.results, 2 * FINDINGS)

@@ -71,7 +71,7 @@ class Runs(Stage):
         pipe = Pipeline(m, self.look | wanted)
         address = pipe.stage(Cat(Mux(self.look, self.index, scan.runs)[:index_bits], half))
         m.d.comb += self.span.eq(deep(pipe, address, **written))
-        m.d.comb += self.seen.eq(pipe.valid & pipe.keep(self.look))
+        m.d.comb += self.seen.eq(pipe.valid & pipe.keep_input(self.look))
         m.d.comb += assign(scan, frame=self.header.frame, skipped=self.header.skipped)
         m.d.comb += assign(scan, threshold=self.header.settings.threshold, fault=mark.value)
         runs, rows = Signal.like(scan.runs), Signal.like(scan.rows)

@@ -83,7 +83,7 @@ class Shrink(Stage):
         late = Pipeline(m, reading)
         for _ in range(out.depth - 2):
             late.stage()
-        m.d.comb += planes[0][1].addr.eq(Mux(late.valid, late.keep(row.value), rows[0]))
+        m.d.comb += planes[0][1].addr.eq(Mux(late.valid, late.keep_input(row.value), rows[0]))
         masks = stream.Signature(SIDE).create()
         m.d.comb += masks.payload.eq(out.stage(out.keep(sampled) | touched & ~near))
         m.d.comb += masks.valid.eq(out.valid)

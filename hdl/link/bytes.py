@@ -29,8 +29,8 @@ def serialise(m: Module, record: Any, start: Value) -> Stream:
 
     pipe = Pipeline(m, running, advance)
     groups = pipe.stage([Choice(items[k : k + 8])[index[:3]] for k in range(0, len(items), 8)])
-    group = pipe.keep(index[3:])
+    group = pipe.keep_input(index[3:])
     byte = pipe.stage(Choice(groups)[group])
-    m.d.comb += assign(output.payload, data=byte, last=pipe.keep(last))
+    m.d.comb += assign(output.payload, data=byte, last=pipe.keep_input(last))
     m.d.comb += output.valid.eq(pipe.valid)
     return output

@@ -10,30 +10,32 @@ from gspped.model import protocol
 from gspped.model.descriptor.method import INDEX
 from gspped.model.protocol import REPLY, REQUEST, WORD, Command, Status
 
-from ..bank.bank import control_ports
+from ..bank.templates import access_ports
 from ..config import Config
-from ..parts.pipeline import first_that_applies
+from ..loader import Loader, Order
+from ..parts.pipeline import delayed, first_that_applies
 from ..parts.streams import Stage, assign, connect, fire, registered, regroup, shape, sink, source
 from .bytes import CRC, MESSAGE, serialise
 from .masks import MaskDecoder
 
 TICKET = data.StructLayout({"reply": shape(REPLY), "masked": 1})
 """`masked`: a mask went into the core for this request, so a result will come out."""
+_HEAD = data.StructLayout({"number": shape(INDEX), "checksum": shape(WORD)})
 MODEL = data.StructLayout({"loaded": 1, "count": shape(INDEX), "checksum": shape(WORD)})
 
 
 class Commands(Stage):
     """`i`: requests. `masks`: words for the core. `o`: a TICKET for each request.
-    `replying`: high while a ticket has not been answered in full.
+    `replying`: high while a ticket has not been answered in full. STORE and COMMIT go to the
+    `loader`, and `fetch` and `fetched` to the core.
 
     CLASSIFY requests overlap. Every other request waits until all before it are answered, and
     holds back those after it, so its reply may read `model`, `template` and the core at leisure.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, loader: Loader) -> None:
         method = config.method
-        controls = {name: port.flip() for name, port in control_ports(method).items()}
-        del controls["query"]
+        access = {name: access_ports(method)[name].flip() for name in ("fetch", "fetched")}
         super().__init__(
             i=sink(MESSAGE),
             masks=source(config.pixels),
@@ -42,9 +44,9 @@ class Commands(Stage):
             model=Out(MODEL),
             idle=Out(1),
             template_bytes=source(MESSAGE),
-            **controls,
+            **access,
         )
-        m = self.m
+        m, order = self.m, loader.order
         m.submodules.decoder = decoder = MaskDecoder()
         connect(m, regroup(m, registered(m, decoder.o), config.pixels), self.masks)
         payloads = sink(MESSAGE).signature.flip().create()
@@ -57,48 +59,35 @@ class Commands(Stage):
         }
         sizes = {Command.IDENTIFY: 0, Command.COUNTERS: 0}
         sizes |= {command: record.size for command, record in records.items()}
-        # Bytes enter at the top, so a short payload ends up there.
-        argument = Signal(8 * max(sizes.values()), reset_less=True)
-        store, commit, fetch = (
-            shape(record)(argument[-8 * record.size :][: record.bits])
-            for record in records.values()
-        )
+        # Each of these payloads begins with an index or a count, and COMMIT's goes on with its
+        # checksum. The record at their end stays in the loader.
+        head, checksum = Signal(_HEAD, reset_less=True), Signal(shape(WORD))
         length = Signal(range(protocol.BUFFER_BYTES + 1))
         header = Signal(shape(REQUEST), reset_less=True)
         ticket, ended = self.o.payload, Signal()
         status = ticket.reply.status
         m.d.comb += assign(ticket.reply, command=header.command, sequence=header.sequence)
 
-        def registered_flag(condition: object) -> Signal:
-            flag = Signal(reset_less=True)
-            m.d.sync += flag.eq(condition)
-            return flag
-
-        is_ = {command: registered_flag(header.command == command) for command in Command}
-        known = registered_flag(Cat(is_.values()).any())
-        right_length = registered_flag(Cat(is_[c] & (length == n) for c, n in sizes.items()).any())
-        beyond = registered_flag(
-            is_[Command.STORE] & registered_flag(store.index >= config.capacity)
-            | is_[Command.FETCH] & registered_flag(fetch.index >= config.capacity)
-            | is_[Command.COMMIT] & registered_flag(commit.count > config.capacity)
-        )
+        is_ = {command: delayed(m, header.command == command) for command in Command}
+        known = delayed(m, Cat(is_.values()).any())
+        right_length = delayed(m, Cat(is_[c] & (length == n) for c, n in sizes.items()).any())
+        beyond = delayed(m, is_[Command.FETCH] & delayed(m, head.number >= config.capacity))
         refusals = {
             Status.UNKNOWN_COMMAND: ~known,
             Status.NO_MODEL: is_[Command.CLASSIFY] & ~self.model.loaded,
             Status.BAD_LENGTH: ~right_length,
             Status.BAD_INDEX: beyond,
         }
-        refused = registered_flag(Cat(refusals.values()).any())
-        in_use = registered_flag(store.index < self.model.count)
+        refused = delayed(m, Cat(refusals.values()).any())
 
-        m.d.comb += self.count.eq(self.model.count)
-        m.d.comb += self.store.payload.eq(store.as_value())
+        m.d.comb += assign(self.model, loaded=loader.loaded, count=loader.count, checksum=checksum)
+        m.d.comb += order.payload.number.eq(head.number)
         index = self.fetch.payload
-        scanned = registered_flag(index == self.model.count)
+        scanned = delayed(m, index == self.model.count)
 
         # COMMIT checks the settings and the templates as they really are in the core.
         start_settings, fetching = Signal(), Signal()
-        settings_bytes = serialise(m, self.settings, start_settings)
+        settings_bytes = serialise(m, loader.settings, start_settings)
         template_bytes = serialise(m, self.fetched.payload, self.fetched.valid & fetching)
         with m.If(self.fetched.valid):
             m.d.sync += fetching.eq(0)
@@ -121,7 +110,7 @@ class Commands(Stage):
         ]
         with m.If(fire(self.fetch)):
             m.d.sync += [self.fetch.valid.eq(0), index.eq(index + 1)]
-        matches = registered_flag(check.crc == self.model.checksum)
+        matches = delayed(m, check.crc == self.model.checksum)
 
         def pause(name: str, cycles: int, then: str) -> None:
             """States that let the registered flags catch up."""
@@ -137,7 +126,7 @@ class Commands(Stage):
                 with m.State(f"header {position}"):
                     m.d.comb += self.i.ready.eq(1)
                     m.d.sync += header.as_value().word_select(position, 8).eq(self.i.payload.data)
-                    m.d.sync += [length.eq(0), status.eq(Status.OK), ticket.masked.eq(0)]
+                    m.d.sync += [status.eq(Status.OK), ticket.masked.eq(0)]
                     with m.If(self.i.valid):
                         m.next = (
                             f"header {position + 1}" if position < REQUEST.size - 1 else "queue"
@@ -171,47 +160,51 @@ class Commands(Stage):
                 m.d.sync += status.eq(first_that_applies(refusals, Status.OK))
                 m.next = "execute"
             with m.State("execute"):
+                m.d.sync += order.payload.kind.eq(Mux(scanning, Order.SETTINGS, Order.TEMPLATE))
                 with m.If(refused):
                     m.next = "reply"
-                with m.Elif(is_[Command.STORE]):
-                    m.next = "store"
+                with m.Elif(is_[Command.STORE] | is_[Command.COMMIT]):
+                    m.next = "load"
                 with m.Elif(is_[Command.FETCH]):
                     m.next = "fetch"
-                with m.Elif(is_[Command.COMMIT]):
-                    m.next = "commit"
                 with m.Else():
                     m.next = "reply"
-            with m.State("store"):
-                m.d.comb += self.store.valid.eq(1)
-                m.d.sync += self.model.loaded.eq(self.model.loaded & ~in_use)
-                with m.If(self.store.ready):
+            with m.State("load"):
+                m.d.comb += order.valid.eq(1)
+                with m.If(order.ready):
+                    m.next = "loaded"
+            with m.State("loaded"):
+                m.d.sync += status.eq(Mux(loader.refused, Status.BAD_INDEX, Status.OK))
+                with m.If(scanning & ~loader.refused):
+                    m.next = "begin scan"
+                with m.Else():
                     m.next = "reply"
             with m.State("fetch"):
-                m.d.sync += [index.eq(fetch.index), self.fetch.valid.eq(1), fetching.eq(1)]
+                m.d.sync += [index.eq(head.number), self.fetch.valid.eq(1), fetching.eq(1)]
                 m.next = "reply"
 
-            with m.State("commit"):
-                m.d.sync += assign(
-                    self.model, loaded=0, count=commit.count, checksum=commit.checksum
-                )
-                m.d.sync += assign(
-                    self.settings, **{name: commit[name] for name in method.settings.fields}
-                )
+            with m.State("begin scan"):
+                m.d.sync += [checksum.eq(head.checksum), order.payload.kind.eq(Order.COMMIT)]
                 m.d.sync += [index.eq(0), start_settings.eq(1)]
                 m.next = "scan settings"
             with m.State("scan settings"), m.If(settings_bytes.valid & settings_bytes.payload.last):
                 m.next = "settle"
             pause("settle", 2, "scan")
             with m.State("scan"):
-                with m.If(scanned):
-                    m.d.sync += self.model.loaded.eq(matches)
-                    m.d.sync += status.eq(Mux(matches, Status.OK, Status.BAD_CHECKSUM))
+                with m.If(scanned & matches):
+                    m.next = "commit"
+                with m.Elif(scanned):
+                    m.d.sync += status.eq(Status.BAD_CHECKSUM)
                     m.next = "reply"
                 with m.Else():
                     m.d.sync += [self.fetch.valid.eq(1), fetching.eq(1)]
                     m.next = "scan template"
             with m.State("scan template"), m.If(~self.fetch.valid):
                 m.next = "settle"
+            with m.State("commit"):
+                m.d.comb += order.valid.eq(1)
+                with m.If(order.ready):
+                    m.next = "reply"
 
             with m.State("reply"):
                 m.d.comb += self.o.valid.eq(1)
@@ -221,10 +214,15 @@ class Commands(Stage):
             with m.State("hold"), m.If(is_[Command.CLASSIFY] | ~self.replying):
                 m.next = "header 0"
 
-        # One cycle behind the stream, so that this wide register's enable comes from a register.
-        shifting = registered_flag(fsm.ongoing("argument") & fire(self.i))
-        byte = Signal(8, reset_less=True)
-        m.d.sync += byte.eq(self.i.payload.data)
-        with m.If(shifting):
-            m.d.sync += [argument.eq(Cat(argument[8:], byte)), length.eq(length + 1)]
+        taken, byte = delayed(m, fsm.ongoing("argument") & fire(self.i), self.i.payload.data)
+        m.d.comb += [loader.record.valid.eq(taken), loader.record.payload.eq(byte)]
+        # The place in `head` of the next byte, one-hot, and none once it is full.
+        place = Signal(_HEAD.size // 8, reset_less=True)
+        with m.If(fsm.ongoing("queue")):
+            m.d.sync += [place.eq(1), length.eq(0)]
+        with m.Elif(taken):
+            m.d.sync += [place.eq(place << 1), length.eq(length + 1)]
+        for position, chosen in enumerate(place):
+            with m.If(chosen):
+                m.d.sync += head.as_value().word_select(position, 8).eq(byte)
         m.d.comb += self.idle.eq(fsm.ongoing("header 0"))

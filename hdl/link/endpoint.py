@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from amaranth import Signal, Value
-from amaranth.lib import memory, stream, wiring
+from amaranth.lib import memory, stream
 from amaranth.lib.wiring import Out
 
 from gspped.model import protocol
@@ -12,6 +12,7 @@ from gspped.model.bank import Bank
 from ..bank.templates import BLOCK_DEPTH
 from ..config import Config
 from ..core import Core
+from ..loader import Loader
 from ..parts.streams import Stage, Stream, assign, connect, registered, sink, source
 from .bytes import MESSAGE
 from .commands import Commands
@@ -51,7 +52,8 @@ class Endpoint(Stage):
         super().__init__(i=sink(8), o=source(8), loaded=Out(1), events=Out(EVENTS), busy=Out(1))
         m = self.m
         m.submodules.receiver = receiver = Receiver()
-        m.submodules.commands = commands = Commands(config)
+        m.submodules.loader = loader = Loader(config)
+        m.submodules.commands = commands = Commands(config, loader)
         m.submodules.core = self.core = core = Core(config, contents.templates if contents else ())
         m.submodules.replies = replies = Replies(config)
         frames = FrameCommands(config) if config.frames else None
@@ -72,11 +74,10 @@ class Endpoint(Stage):
         connect(m, registered(m, commands.template_bytes), replies.template_bytes)
         connect(m, registered(m, answers), transmitter.i)
         connect(m, transmitter.o, self.o)
-        for port in "store", "fetch", "fetched":
-            wiring.connect(m, getattr(commands, port), getattr(core, port))
+        loader.drive(m, core)
+        connect(m, commands.fetch, core.fetch)
+        connect(m, core.fetched, commands.fetched)
         m.d.comb += [
-            core.settings.eq(commands.settings),
-            core.count.eq(commands.count),
             commands.replying.eq(replies.replying),
             replies.model.eq(commands.model),
             replies.query.eq(core.query),

@@ -8,8 +8,8 @@ flows straight from chain to chain, and what the row shares has a short way to g
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import TypeAlias, TypeVar
+from itertools import chain, zip_longest
+from typing import Any, TypeAlias, TypeVar
 
 from amaranth import Cat, Const, Value
 
@@ -60,9 +60,14 @@ def sums(pipe: Pipeline, rows: Rows, carries: Rows = (), *, until: int = 1) -> R
 
     There may be `carries` between the rows: each goes into the addition that joins its two sides.
     """
-    while len(rows) > until:
-        rows, carries = pipe.stage(add(rows[::2], rows[1::2], carries[::2]), carries[1::2])
-    return rows
+
+    def join(firsts: Sequence[Any], seconds: Sequence[Any]) -> Iterable[Any]:
+        (left, between), (right, beyond) = zip(*firsts, strict=True), zip(*seconds, strict=True)
+        return zip(add(left, right, between), beyond, strict=True)
+
+    # Each row goes through the tree with the carries that follow it.
+    items = list(zip_longest(rows, carries, fillvalue=()))
+    return [row for row, _ in pipe.tree(items, join, until=until)]
 
 
 def _chains(items: Iterable[_Item], field: int) -> list[list[_Item]]:

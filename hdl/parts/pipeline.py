@@ -1,20 +1,24 @@
 """Pipeline registers and matching delays, counted here so that no stage counts them by hand."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import add
+from typing import Any, Self, TypeAlias
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+import amaranth
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from .streams import Stream, assign, fire
 
 MULTIPLIER_BITS = 18
+Join: TypeAlias = Callable[[Sequence[Any], Sequence[Any]], Iterable[Any]]
+"""Makes one item of each two, given the first ones and the second ones."""
 
 
 def lookup(table: Iterable[int], index: Value) -> Value:
     """`table[index]` as plain logic. Narrow arithmetic is smaller this way than on carry chains."""
     entries = [int(entry) for entry in table]
-    result = Shape.cast(range(min(0, *entries), max(entries) + 1))
+    result = amaranth.Shape.cast(range(min(0, *entries), max(entries) + 1))
     columns = (
         Const(sum((entry >> bit & 1) << row for row, entry in enumerate(entries)), len(entries))
         for bit in range(result.width)
@@ -36,8 +40,17 @@ def first_that_applies(conditions: Mapping[Any, Value], otherwise: int) -> Value
     return chosen
 
 
+def pair_up(items: Sequence[Any], join: Join) -> list[Any]:
+    """One level of a tree: each two neighbours joined, and then one that is left over."""
+    even = len(items) // 2 * 2
+    return [*join(items[:even:2], items[1:even:2]), *items[even:]]
+
+
 class Pipeline:
-    """Registers that all move when `advance` is high, beside a chain of valid bits."""
+    """Registers that all move when `advance` is high, beside a chain of valid bits.
+
+    Nothing else may hold a register back, so none can be made inside `m.If` or a state.
+    """
 
     def __init__(self, m: Module, valid: Value, advance: Value | None = None) -> None:
         self.m = m
@@ -45,6 +58,7 @@ class Pipeline:
         self._advance = Const(1) if advance is None else advance
         self._valids = [valid]
         self._depths: dict[int, tuple[Value, int]] = {}
+        self._registers: set[int] = set()
 
     @classmethod
     def between(cls, m: Module, i: Stream, o: Stream) -> "Pipeline":
@@ -81,30 +95,37 @@ class Pipeline:
         self.depth = max(self.depth, depth)
 
     def mark(self, value: Value) -> Value:
-        """Note that a value belongs to this stage. Any other counts as an input of the first."""
+        """Note that a value belongs to this stage, so that `keep` can delay it."""
         self._depths[id(value)] = value, self.depth
         return value
 
     def keep(self, value: Any) -> Any:
-        """A value of an earlier stage, delayed to this one."""
-        _, depth = self._depths.get(id(value), (value, 0))
-        assert depth <= self.depth, "this value is not ready yet"
-        for _ in range(depth, self.depth):
-            value = self._register(value)
-        return self.mark(value)
+        """A value of an earlier stage, delayed to this one. It must come from `stage` or `mark`."""
+        if id(value) not in self._depths:
+            raise ValueError(f"the stage of {value!r} is not known: use `mark` or `keep_input`")
+        return self._delay(value, since=self._depths[id(value)][1])
+
+    def keep_input(self, value: Any) -> Any:
+        """A value from before the first register, delayed to this stage."""
+        if any(id(signal) in self._registers for signal in Value.cast(value)._rhs_signals()):
+            raise ValueError(f"{value!r} is no input, but comes from a stage of this pipeline")
+        return self._delay(value, since=0)
+
+    def tree(self, items: Sequence[Any], join: Join, *, until: int = 1) -> Sequence[Any]:
+        """Join neighbours, one level a stage, `until` that many are left."""
+        while len(items) > until:
+            items = self.stage(pair_up(items, join))
+        return items
 
     def sums(self, *groups: Sequence[Value]) -> list[Value]:
-        """The sum of each group, by a tree with one level a stage."""
-        trees = [list(group) for group in groups]
-        while any(len(terms) > 1 for terms in trees):
-            trees = self.stage(
-                [
-                    [a + b for a, b in zip(terms[::2], terms[1::2], strict=False)]
-                    + terms[len(terms) // 2 * 2 :]
-                    for terms in trees
-                ]
-            )
-        return [terms[0] for terms in trees]
+        """The sum of each group. All come at the stage that the largest group needs."""
+        totals, start = [], self.branch()
+        for terms in groups:
+            path = start.branch()
+            (total,) = path.tree(terms, lambda firsts, seconds: map(add, firsts, seconds))
+            totals.append(path.mark(total))
+            self.reach(path.depth)
+        return [self.keep(total) for total in totals]
 
     def products(self, *pairs: tuple[Value | int, Value | int]) -> list[Value]:
         """The product of each pair. Wide factors are split over several multipliers.
@@ -130,10 +151,20 @@ class Pipeline:
             for total, (a, b) in zip(totals, factors, strict=True)
         ]
 
+    def _delay(self, value: Any, since: int) -> Any:
+        if since > self.depth:
+            raise ValueError(f"{value!r} is not ready until stage {since}")
+        for _ in range(since, self.depth):
+            value = self._register(value)
+        return self.mark(value)
+
     def _register(self, value: Any, reset_less: bool = True) -> Any:
         if not len(Value.cast(value)):
             return Const(0, 0)  # Verilog has no signals without bits
+        if self.m.d._depth:
+            raise ValueError("a pipeline register inside a condition would get it as an enable")
         register = Signal(value.shape(), reset_less=reset_less, name=f"stage{self.depth}")
+        self._registers.add(id(Value.cast(register)))
         with self.m.If(self._advance):
             self.m.d.sync += register.eq(value)
         return register
@@ -187,7 +218,7 @@ class Job(Pipeline):
         self.depth += 1
 
 
-def narrow(value: Value, shape: Shape) -> Value:
+def narrow(value: Value, shape: amaranth.Shape) -> Value:
     """A value that is known to fit a smaller shape, as that shape."""
     if len(value) <= shape.width:
         return value

@@ -43,8 +43,8 @@ def assign(view: Any, **fields: Any) -> list[Any]:
     return statements
 
 
-def connect(m: Module, producer: Stream, *consumers: Stream) -> None:
-    """Join streams. Every consumer gets every item, and all take it in the same cycle.
+def handshake(m: Module, producer: Stream, *consumers: Stream) -> None:
+    """Join `valid` and `ready` alone. All consumers take each item in the same cycle.
 
     With more than one consumer, none may wait for `valid` before it raises `ready`.
     """
@@ -52,7 +52,16 @@ def connect(m: Module, producer: Stream, *consumers: Stream) -> None:
     for consumer in consumers:
         others = Cat(other.ready for other in consumers if other is not consumer)
         m.d.comb += consumer.valid.eq(producer.valid & others.all())
-        m.d.comb += Value.cast(consumer.payload).eq(producer.payload)
+
+
+def connect(m: Module, producer: Stream, *consumers: Stream) -> None:
+    """A `handshake` that also gives every consumer the producer's payload."""
+    handshake(m, producer, *consumers)
+    given = Value.cast(producer.payload)
+    for taken in (Value.cast(consumer.payload) for consumer in consumers):
+        if len(taken) != len(given):
+            raise ValueError(f"a payload of {len(given)} bits cannot go to one of {len(taken)}")
+        m.d.comb += taken.eq(given)
 
 
 def forward(m: Module, ports: dict[str, wiring.Member], parent: Any, child: Any) -> None:
@@ -99,6 +108,8 @@ def regroup(m: Module, producer: Stream, width: int) -> Stream:
     """The same bits in words of another width, the lowest first."""
     output = stream.Signature(width).create()
     size = len(producer.payload)
+    if max(width, size) % min(width, size):
+        raise ValueError(f"words of {size} bits cannot be regrouped into {width}")
     if width <= size:
         part = Counter(m, size // width, fire(output))
         m.d.comb += [
@@ -142,6 +153,8 @@ class Counter:
     """
 
     def __init__(self, m: Module, period: int, step: Value) -> None:
+        if period.bit_count() != 1:
+            raise ValueError(f"the period must be a power of two, not {period}")
         if period == 1:
             self.value, self.first, self.last = Const(0, 0), Const(1), Const(1)
             return

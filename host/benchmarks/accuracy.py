@@ -1,26 +1,26 @@
 """Precision and recall on the suites, and leave-one-out accuracy on MPEG-7, beside the peers."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from gspped.model.descriptor.chain import describe
-from gspped.model.descriptor.method import METHODS, Method
+from gspped.model.descriptor.method import METHODS, ROBUST, Method
 from gspped.model.descriptor.projections import ELEMENTS, half_turn
 from gspped.model.formats import Array
-from gspped.model.synthetic.views import view
-from gspped.model.trained import Examples, Model, Options
+from gspped.model.trained import Examples, Model, Options, silent
 from gspped.model.training.metrics import Score
+from gspped.model.training.pool import shown
 from gspped.model.training.train import train
 
 from . import peers, reference
 from .suites import SUITES, Row, mpeg7, percent
 
-PEER_VIEWS = 60
-"""Simulated views that the peers get where a class has only one picture."""
+PRECISION = 0.998
+"""The peers' recall is read at this precision, or at that of `robust` where it is lower."""
 
 trained = cache(train)
 
@@ -33,28 +33,45 @@ def open_set(data: Path) -> Iterator[Row]:
     for suite in SUITES:
         examples, (masks, truth) = suite.training(data), suite.testing(data)
         row: Row = {"test": str(suite)}
-        for name in METHODS:
-            found = score(trained(examples, Options(name, suite.mirror)), masks, truth)
+        scores = {
+            n: score(trained(examples, Options(n, suite.mirror)), masks, truth) for n in METHODS
+        }
+        for name, found in scores.items():
             row |= {
                 f"{name} precision": percent(found.precision),
                 f"{name} recall": percent(found.recall),
             }
+        precision = min(PRECISION, scores[ROBUST.name].precision)
+        yield row | _peers(examples, suite.mirror, masks, truth, precision)
 
-        taught, labels = _for_peers(examples)
-        # A mirror changes only the sign of Hu's last moment.
-        fold = np.abs if suite.mirror else np.array
-        vectors = {
-            measure: [fold([measure(mask) for mask in part]) for part in (taught, masks)]
-            for measure in {each for measures, _ in peers.PEERS.values() for each in measures}
-        }
-        for name, (measures, classifiers) in peers.PEERS.items():
-            guesses = (
-                classify(vectors[measure][0], labels, vectors[measure][1])
-                for measure in measures
-                for classify in classifiers
-            )
-            row[name] = percent(max(peers.best_cut(g, truth, suite.precision) for g in guesses))
-        yield row
+
+def _peers(examples: Examples, mirror: bool, masks: Array, truth: Array, precision: float) -> Row:
+    """Each peer's best recall. A descriptor's variant is the one that suits the 1-NN best."""
+    labels, row = _shown(examples, mirror)[1], {}
+
+    def recall(classify: peers.Classifier, taught: Array, queries: Array) -> float:
+        return max(peers.best_cut(g, truth, precision) for g in classify(taught, labels, queries))
+
+    for descriptor, (measures, classifiers) in peers.PEERS.items():
+        variants = [(_measured(each, examples, mirror), each(masks)) for each in measures]
+        variants += [(peers.rooted(taught), peers.rooted(asked)) for taught, asked in variants]
+        best = max(variants, key=lambda variant: recall(peers.nearest_neighbour, *variant))
+        for name, classify in classifiers.items():
+            row[f"{descriptor}, {name}"] = percent(recall(classify, *best))
+    return row
+
+
+@lru_cache(maxsize=1)
+def _shown(examples: Examples, mirror: bool) -> tuple[Array, Array]:
+    """The very pictures and simulated views that `robust` is trained on, and their labels."""
+    seen = list(shown(examples, mirror, np.random.default_rng(Options.seed), silent))
+    labels = np.repeat(examples.labels, [len(each.masks) for each in seen])
+    return np.vstack([each.masks for each in seen]), labels
+
+
+@cache
+def _measured(measure: peers.Measure, examples: Examples, mirror: bool) -> Array:
+    return measure(_shown(examples, mirror)[0])
 
 
 def leave_one_out(data: Path) -> Iterator[Row]:
@@ -75,25 +92,15 @@ def leave_one_out(data: Path) -> Iterator[Row]:
                 variants += [np.hstack([half_turn(v), v[:, ELEMENTS:]]) for v in variants]
             row[column] = accuracy(variants, "euclidean" if method.euclidean else "cityblock")
         yield row
-    for name, measure in ("Hu", peers.hu), ("Zernike", peers.zernike):
-        found = accuracy([abs(np.array([measure(mask) for mask in masks]))], "euclidean")
+    for name, measure in ("Hu", peers.hu), ("Fourier", peers.fourier), ("Zernike", peers.zernike):
+        plain = abs(measure(masks))
+        found = max(accuracy([each], "euclidean") for each in (plain, peers.rooted(plain)))
         yield {"descriptor": name, "fixed point": "", "floating point": found}
 
 
 def _fixed(method: Method, masks: Array) -> Array:
-    found = describe(method, masks)
-    return (
-        found["elements"] if method.euclidean else np.hstack([found["elements"], found["features"]])
-    )
+    return describe(method, masks)["elements"] if method.euclidean else peers.robust(masks)
 
 
 def _floating(method: Method, masks: Array) -> Array:
     return np.array([reference.vector(mask, method.name) for mask in masks])
-
-
-def _for_peers(examples: Examples) -> tuple[Array, Array]:
-    if len(examples.masks) > len(examples.names):
-        return examples.masks, examples.labels
-    random = np.random.default_rng(0)
-    views = [view(mask, random)[0] for mask in examples.masks for _ in range(PEER_VIEWS)]
-    return np.array(views), np.repeat(examples.labels, PEER_VIEWS)

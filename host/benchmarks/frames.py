@@ -33,7 +33,7 @@ from ..pictures.frames import Frame
 from ..pictures.shapes import Box, Search
 from ..recogniser import Recogniser
 from .accuracy import trained
-from .peers import opencv_pipeline
+from .script import opencv_pipeline
 from .speed import best_time
 from .suites import VIEWS, Row
 

@@ -10,13 +10,17 @@ from gspped.boards.presets import PRESETS
 from gspped.hdl.config import Config
 from gspped.model.descriptor.chain import describe
 from gspped.model.descriptor.method import METHODS, ROBUST
+from gspped.model.formats import SIDE
 from gspped.model.trained import Options
 from gspped.sim.board import SimulatedBoard, compiled
-from gspped.sim.wire import TimedWire
+from gspped.sim.wire import LOW_LATENCY_TIMER, USUAL_TIMER, TimedWire
 
 from ..devices.board import Board
 from .accuracy import trained
-from .suites import VIEWS, Row, percent
+from .suites import VIEWS, Row
+
+LARGE_MASKS = 500
+"""Of noise, which run lengths cannot shorten."""
 
 
 def agreement(data: Path) -> Iterator[Row]:
@@ -44,14 +48,15 @@ def agreement(data: Path) -> Iterator[Row]:
 def link(data: Path) -> Iterator[Row]:
     masks, _ = VIEWS.testing(data)
     bank = trained(VIEWS.training(data), Options(ROBUST.name)).bank
-    wire = TimedWire(SimulatedBoard(compiled(Config())), float(PRESETS["standard"].clock_mhz) * 1e6)
-    board = Board(wire, bank)
-    loaded, busy = wire.now, wire.busy
-    board.classify(masks)
-    yield {
-        "templates": len(bank.templates),
-        "load, s": round(loaded, 3),
-        "shapes/s": round(len(masks) / (wire.now - loaded)),
-        "line busy, %": percent((wire.busy - busy) / (wire.now - loaded)),
-    }
-    board.close()
+    large = np.random.default_rng(0).random((LARGE_MASKS, SIDE, SIDE)) < 0.5
+    clock_hz = float(PRESETS["standard"].clock_mhz) * 1e6
+    for timer in LOW_LATENCY_TIMER, USUAL_TIMER:
+        wire = TimedWire(SimulatedBoard(compiled(Config())), clock_hz, timer)
+        board = Board(wire, bank)
+        row: Row = {"latency timer, ms": round(timer * 1e3), "load, s": round(wire.now, 2)}
+        for name, batch in ("shapes", masks), ("large masks", large):
+            start = wire.now
+            board.classify(batch)
+            row[f"{name}/s"] = round(len(batch) / (wire.now - start))
+        board.close()
+        yield row

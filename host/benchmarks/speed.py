@@ -21,7 +21,7 @@ from gspped.model.training import store
 from gspped.model.training.train import train
 
 from ..recogniser import Recogniser
-from .peers import opencv_pipeline
+from .script import opencv_pipeline
 from .suites import Row
 
 CLASSES = 24

@@ -22,8 +22,6 @@ Row = dict[str, Any]
 class Suite:
     name: str
     test: str = "test"
-    precision: float = 0.995
-    """At which the peers' recall is read."""
     mirror: bool = False
 
     def __str__(self) -> str:
@@ -39,13 +37,13 @@ class Suite:
         return found.masks, np.array([numbers.get(found.name(k), UNKNOWN) for k in found.labels])
 
 
-VIEWS = Suite("views", precision=0.998)
+VIEWS = Suite("views")
 SUITES = (
     VIEWS,
     Suite("views", "test-damaged"),
     Suite("one-shot"),
     Suite("cutouts"),
-    Suite("mpeg7-open", precision=0.99, mirror=True),
+    Suite("mpeg7-open", mirror=True),
 )
 
 _read = cache(read_examples)

@@ -15,7 +15,7 @@ from gspped.model.frames.reports import Reports
 from gspped.model.protocol import Command, Status
 
 from . import frame_link
-from .link import Link, LinkError, Reply, Transport
+from .link import Link, LinkError, Reply, Transport, advise_build
 
 LOADS = 10
 """How often in a row a model may be loaded and lost again, through resets of the board."""
@@ -132,11 +132,8 @@ class Board:
             raise self._unsuited(f"holds {found['capacity']} templates, but the model has {count}")
 
     def _unsuited(self, reason: str, options: str = "") -> LinkError:
-        return LinkError(
-            f"the bitstream on {self.link.transport.name} {reason}. Run "
-            f"`gspped build --board ulx3s {options}--model {shlex.quote(self._model_file)} "
-            "--program`"
-        )
+        advice = advise_build(f"{options}--model {shlex.quote(self._model_file)} ")
+        return LinkError(f"the bitstream on {self.link.transport.name} {reason}. {advice}")
 
 
 def _fields(record: Record, payload: bytes) -> dict[str, int]:

@@ -51,8 +51,8 @@ class Link:
     Each attempt has a sequence number of its own, so a late reply is never taken for another's.
     """
 
-    def __init__(self, transport: Transport) -> None:
-        self.transport = transport
+    def __init__(self, transport: Transport, patience: int = SILENCES) -> None:
+        self.transport, self.patience = transport, patience
         self.credit = protocol.BUFFER_BYTES
         self.repeats = 0
         self._reader = protocol.PacketReader()
@@ -117,7 +117,7 @@ class Link:
 
             if not data or time.monotonic() - progress > NOISE_SECONDS:
                 silences += 1
-                if silences == SILENCES:
+                if silences == self.patience:
                     raise LinkError(self._silence())
                 progress = time.monotonic()
                 if silences.bit_count() == 1:
@@ -135,7 +135,8 @@ class Link:
         if self._answered:
             return f"{name} has stopped answering: check its cable and its power"
         what = "answers, but not in gspped's protocol" if self._heard else "does not answer"
-        return (
-            f"{name} {what}: it runs another bitstream or none. "
-            "Run `gspped build --board ulx3s --program`"
-        )
+        return f"{name} {what}: it runs another bitstream or none. {advise_build()}"
+
+
+def advise_build(options: str = "") -> str:
+    return f"Run `gspped build --board ulx3s {options}--program`, or the same for your board"

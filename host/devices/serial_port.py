@@ -1,20 +1,26 @@
 """A serial port as the link's transport."""
 
 import errno
+from contextlib import closing, suppress
 
 import serial
 from serial.tools import list_ports
 
+from gspped.boards.catalogue import BOARDS
 from gspped.model.errors import GsppedError
-from gspped.model.protocol import BAUD
+from gspped.model.protocol import BAUD, Command
 
-from .link import LinkError
+from .link import Link, LinkError
 
 FT231X = 0x0403, 0x6015
+NAMELESS = None, "FT231X USB UART"
+"""Windows gives no product name, and some boards keep the one that the chip comes with."""
+ASKING = 3
+"""Timeouts after which a port is taken to be no board."""
 TIMEOUT = 0.25
-"""Seconds. The board answers within milliseconds, and the FT231X holds bytes back for 16."""
+"""Seconds. The board answers within milliseconds, and the FT231X may hold bytes back for 16."""
 CAUSES = {
-    errno.ENOENT: "there is no such port. Is the board plugged into US1? Try --device auto",
+    errno.ENOENT: "there is no such port. Is the board plugged in? Try --device auto",
     errno.EACCES: "permission denied. Join the port's group (often dialout) and log in again",
     errno.EBUSY: "another program is using it",
     errno.EAGAIN: "another program is using it",
@@ -22,19 +28,31 @@ CAUSES = {
 
 
 def find_board() -> str:
-    """The port of the one ULX3S that is plugged in. Other devices are never written to."""
+    """The port of the one board that is plugged in.
+
+    Where no port has a board's name, each FT231X without a name of its own is asked. Other devices
+    are never written to.
+    """
     bridges = [port for port in list_ports.comports() if (port.vid, port.pid) == FT231X]
-    boards = [port.device for port in bridges if "ULX3S" in (port.product or "")]
-    if len(boards) == 1:
-        return boards[0]
-    if boards:
+    names = [board.usb_product for board in BOARDS.values() if board.usb_product]
+    boards = [port.device for port in bridges if any(n in (port.product or "") for n in names)]
+    failures = []
+    if not boards:
+        for port in (port for port in bridges if port.product in NAMELESS):
+            try:
+                with closing(SerialPort(port.device)) as transport:
+                    Link(transport, ASKING).ask(Command.IDENTIFY)
+                boards.append(port.device)
+            except GsppedError as error:
+                failures.append(str(error))
+    if len(boards) > 1:
         raise GsppedError(
-            f"several ULX3S are plugged in: name one of {', '.join(boards)} with --device"
+            f"several boards are plugged in: name one of {', '.join(boards)} with --device"
         )
-    hint = "".join(f" If {port.device} is one, name it with --device." for port in bridges)
-    raise GsppedError(
-        f"found no ULX3S. Is it plugged into US1, with a cable that carries data?{hint}"
-    )
+    if not boards:
+        cause = "; ".join(failures) or "is it plugged in, with a cable that carries data?"
+        raise GsppedError(f"found no board: {cause}")
+    return boards[0]
 
 
 class SerialPort:
@@ -47,6 +65,9 @@ class SerialPort:
                 getattr(error, "errno", None) or 0, f"it is not a usable serial port ({error})"
             )
             raise GsppedError(f"cannot open {name}: {cause}") from error
+        # This shortens the FT231X's latency timer to 1 ms. Only some ports on Linux have it.
+        with suppress(AttributeError, NotImplementedError, ValueError):
+            self._port.set_low_latency_mode(True)
 
     def write(self, data: bytes) -> None:
         try:

@@ -1,5 +1,8 @@
 """The samples that `robust` training learns from: the pictures, and simulated views of them."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
@@ -33,8 +36,20 @@ SAMPLE = np.dtype(
 """`origin` is the example. `angle` is the descriptor's as if the part lay as in that example."""
 
 
-def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress) -> Array:
-    """A SAMPLE for each picture, its mirror image if asked for, and views of both."""
+class Shown(NamedTuple):
+    """What training sees of one example."""
+
+    masks: Array
+    turns: Array
+    """Degrees counter-clockwise from the picture."""
+    mirrored: Array
+    real: Array
+
+
+def shown(
+    examples: Examples, mirror: bool, random: Generator, progress: Progress
+) -> Iterator[Shown]:
+    """For each example: its picture, the mirror image if asked for, and views of both."""
     sides = [False, True][: 1 + mirror]
     known = examples.labels != UNKNOWN
     # Each class gets the same share of the views, however many pictures it has.
@@ -44,7 +59,6 @@ def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress
     wanted = np.minimum(1 / shares, VIEWS_OF_ONE)
     counts = np.diff(np.floor(np.cumsum(wanted) + 0.5), prepend=0).astype(int)
 
-    parts = []
     for origin in progress(range(len(counts)), "Simulating views"):
         flips = np.resize(sides, len(sides) + counts[origin])
         pictures = [examples.masks[origin][:, :: -1 if flip else 1] for flip in flips]
@@ -54,12 +68,17 @@ def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress
             for picture in pictures[len(sides) :]
         ]
         masks, turns = map(np.array, zip(*seen, strict=True))
-        part = as_samples(describe(ROBUST, masks), examples.labels[origin])
-        part["angle"] = (
-            part["angle"] + np.rint(turns / 360 * (TURN.high + 1)).astype(int) & TURN.high
-        )
-        part["origin"], part["mirrored"] = origin, flips
-        part["real"][len(sides) :] = False
+        yield Shown(masks, turns, flips, np.arange(len(flips)) < len(sides))
+
+
+def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress) -> Array:
+    """A SAMPLE for each mask that is `shown`."""
+    parts = []
+    for origin, each in enumerate(shown(examples, mirror, random, progress)):
+        part = as_samples(describe(ROBUST, each.masks), examples.labels[origin])
+        turns = np.rint(each.turns / 360 * (TURN.high + 1)).astype(int)
+        part["angle"] = part["angle"] + turns & TURN.high
+        part["origin"], part["mirrored"], part["real"] = origin, each.mirrored, each.real
         parts.append(part)
     samples = np.concatenate(parts)
     samples["weight"] = np.where(samples["real"], PICTURE_WEIGHT, 1)

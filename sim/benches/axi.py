@@ -15,7 +15,7 @@ from cocotb.simtime import convert
 from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
-from gspped.hdl.axi import model_packet
+from gspped.hdl.loader import model_packet
 from gspped.model import mask
 from gspped.model.bank import Verdict
 from gspped.model.descriptor.chain import describe
@@ -128,5 +128,16 @@ async def another_model_is_used_whole_or_not_at_all(dut: Any) -> None:
         assert ((await ports.classify(packets))[0] == other.search(queries)).all()
         await ports.reset()
 
-    await ports.load(model_packet(other)[:-1])
+    capacity = json.loads(Path("core.json").read_text())["capacity"]
+    excess = replace(other, templates=np.resize(other.templates, capacity + 2))
+    few = replace(other, templates=other.templates[:9])
+    for bad in model_packet(few)[:-1], model_packet(few)[:1], model_packet(excess):
+        await ports.load(bad)
+        assert ((await ports.classify(packets))[0]["verdict"] == Verdict.FILTERED).all()
+        await ports.load(model_packet(few))
+        assert ((await ports.classify(packets))[0] == few.search(queries)).all()
+
+    await ports.model.send(model_packet(other))
+    await ClockCycles(dut.aclk, 300)
+    await ports.reset()
     assert ((await ports.classify(packets))[0]["verdict"] == Verdict.FILTERED).all()

@@ -1,4 +1,4 @@
-"""The driver and scoreboard that all benches share, and the three tests that each one gets."""
+"""The driver and scoreboard that all benches share, and the tests that each one gets."""
 
 import os
 import random
@@ -144,7 +144,7 @@ async def prepare(dut: Any, traffic: Traffic) -> None:
 
 @cocotb.test
 async def back_to_back(dut: Any) -> None:
-    """No gaps and no back-pressure. Also measures the timing that the component states."""
+    """No gaps and no back-pressure. Also measures the interval that the component states."""
     plan, traffics = await begin(dut)
     for traffic in traffics:
         await prepare(dut, traffic)
@@ -163,6 +163,18 @@ async def back_to_back(dut: Any) -> None:
 
 
 @cocotb.test
+async def latency_of_one_shape(dut: Any) -> None:
+    """From the last transfer on `i` to the last on `o`, with all other inputs already in."""
+    plan, (traffic, *_) = await begin(dut)
+    await prepare(dut, traffic)
+    inputs, outputs = traffic.first(1)
+    others = {name: items for name, items in inputs.items() if name != "i"}
+    await exchange(dut, others, {})
+    cycles = await exchange(dut, {"i": inputs["i"]}, outputs)
+    assert cycles["o"][-1] - cycles["i"][-1] == plan.latency
+
+
+@cocotb.test
 async def gaps_and_back_pressure(dut: Any) -> None:
     _, traffics = await begin(dut)
     for traffic in traffics:
@@ -176,15 +188,10 @@ async def reset_in_mid_shape(dut: Any) -> None:
     _, (traffic, *_) = await begin(dut)
     await prepare(dut, traffic)
 
-    def first(shapes: int, ports: dict[str, list[int]]) -> dict[str, list[int]]:
-        return {
-            name: items[: len(items) // traffic.shapes * shapes] for name, items in ports.items()
-        }
-
     each = len(traffic.inputs["i"]) // traffic.shapes
     for shapes in 0, 1, 4:
         stop = shapes * each + random.randint(1, max(1, each - 1))
         await exchange(dut, traffic.inputs, traffic.outputs, stop_after=stop)
         await ClockCycles(dut.clk, random.randint(1, 30))
         await reset(dut)
-        await exchange(dut, first(3, traffic.inputs), first(3, traffic.outputs))
+        await exchange(dut, *traffic.first(3))

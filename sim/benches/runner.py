@@ -44,6 +44,7 @@ class Plan:
     config: Config
     seed: int = 1
     interval: int = 0
+    latency: int = 0
     latency_cycles: int | None = None
 
     @property
@@ -62,12 +63,12 @@ class Plan:
 
 
 def run_bench(plan: Plan, folder: Path, waves: bool = False) -> None:
-    """Run the three tests of `driver`, or a front-end bench's own. Raises unless all pass."""
+    """Run the tests of `driver`, or a front-end bench's own. Raises unless all pass."""
     if plan.bench in FRAME_BENCHES:
         component, tests = plan.module.component(), plan.bench
     else:
         component, tests = plan.module.component(plan.config), "driver"
-        plan.interval = component.interval
+        plan.interval, plan.latency = component.interval, component.latency
         plan.latency_cycles = getattr(component, "latency_cycles", None)
     simulate(write_verilog(component, folder), tests, folder, plan=plan, waves=waves)
 

@@ -36,6 +36,14 @@ class Traffic:
     timed: bool = True
     """Whether the component's stated timing applies."""
 
+    def first(self, shapes: int) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        """The inputs and the outputs of that many shapes."""
+        inputs, outputs = (
+            {name: items[: len(items) // self.shapes * shapes] for name, items in ports.items()}
+            for ports in (self.inputs, self.outputs)
+        )
+        return inputs, outputs
+
 
 Traffics = Iterator[Traffic]
 

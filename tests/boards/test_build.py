@@ -95,6 +95,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
         ({}, ["--capacity", "16"], "capacity of 16 cannot hold"),
         ({}, ["--clock", "101.3"], "the PLL cannot make 101.3 MHz"),
         ({}, ["--clock", "0"], "clock"),
+        ({"fmax": 200}, ["--clock", "156.25"], "the clock must be 50 to 154 MHz"),
         ({}, ["--frames"], "--frames needs the block memories that an 85F has"),
         ({}, ["--program"], "apt install openfpgaloader"),
     ],
@@ -128,6 +129,10 @@ def test_each_board_gets_its_own_fpga_folder_and_programmer(fake, tmp_path, monk
     assert (report["board"], report["fpga"], report["pixels"]) == ("icepi-zero", "25F", 8)
     assert " ".join(fake.options).startswith("--25k --package CABGA256 --speed 6 ")
     assert Path("called").read_text().startswith("-c ft231X --pins=7:3:5:6 /")
+
+    loader.write_text("#!/bin/sh\nexit 1\n")
+    assert main([*command, "--program"]) == 1
+    assert re.search("could not program the Icepi Zero.*udev rule", capsys.readouterr().err)
 
     assert main([*command, "--fpga", "85F"]) == 1
     assert "the Icepi Zero has a 25F, not a 85F" in capsys.readouterr().err

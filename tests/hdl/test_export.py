@@ -9,29 +9,31 @@ from pathlib import Path
 
 import pytest
 
+from gspped.hdl.config import Config
 from gspped.host.cli import main
+from gspped.host.export import export
 from gspped.model.training import store
-from gspped.sim import verilator
+from gspped.sim import four_state, verilator
 from gspped.sim.benches.runner import simulate
 
 HOSTILE = '*/ $finish; "\n`include'
 
 
 @pytest.mark.parametrize(
-    "options, module, bench, most_lines",
+    "options, module, bench",
     [
-        ([], "gspped_core", "axi", 100_000),
-        (["--preset", "fastest"], "gspped_core", "axi", 200_000),
-        (["--frames"], "gspped_video", "frames.axi", 100_000),
+        ([], "gspped_core", "axi"),
+        (["--preset", "fastest"], "gspped_core", "axi"),
+        (["--frames"], "gspped_video", "frames.axi"),
     ],
 )
-def test_exported_module(demo_model, tmp_path, options, module, bench, most_lines):
+def test_exported_module(demo_model, tmp_path, options, module, bench):
     examples = replace(demo_model.examples, names=(HOSTILE, *demo_model.examples.names[1:]))
     store.save(replace(demo_model, examples=examples), model := tmp_path / "model.gspped")
     assert main(["export", "--model", str(model), "-o", str(tmp_path), *options]) == 0
     source = tmp_path / f"{module}.v"
     assert "finish" not in source.read_text()
-    assert source.read_text().count("\n") < most_lines
+    assert source.read_text().count("\n") < 150_000
     assert json.loads((tmp_path / "core.json").read_text())["classes"][0] == HOSTILE
     lint = subprocess.run(
         ["verilator", "--lint-only", source],
@@ -41,6 +43,20 @@ def test_exported_module(demo_model, tmp_path, options, module, bench, most_line
     )
     assert lint.returncode == 0, lint.stderr[:3000]
     simulate([source], bench, tmp_path, top=module)
+
+
+@pytest.mark.parametrize("language", ["2005", "2012"])
+@pytest.mark.parametrize("frames", [False, True], ids=["core", "video"])
+def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path, frames, language):
+    bank = replace(demo_model.bank, templates=demo_model.bank.templates[::40])
+    source = export(replace(demo_model, bank=bank), Config(frames=frames), tmp_path).read_text()
+    memories = re.findall(r"^ *reg \[\d+:0\] (\S+) +\[\d+:0\];", source, re.MULTILINE)
+    # Each word is written whole, as the vendors' guides to inferring block memories have it.
+    assert len(memories) > 40 and not re.search(r"\]\[\d+:\d+\] <=", source)
+    source = four_state.with_collisions(source)
+    assert not [name for name in memories if re.search(rf"<= {re.escape(name)} ?\[", source)]
+    got, wanted = four_state.answers(tmp_path, source, language)
+    assert got == wanted
 
 
 def test_amaranth_example_in_the_manual(demo_model, tmp_path, monkeypatch, capsys):

@@ -4,11 +4,14 @@ import json
 import shutil
 
 import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
 
 import gspped
-from gspped.host.benchmarks import peers, suites
+from gspped.host.benchmarks import peers, script, suites
 from gspped.host.cli import main
 from gspped.model.descriptor.method import UNKNOWN
+from gspped.model.synthetic import shapes
 from gspped.model.synthetic.views import view
 
 
@@ -16,13 +19,20 @@ def test_opencv_script_does_the_same_job(demo_model):
     random = np.random.default_rng(0)
     masks = np.array([view(m, random)[0] for m in random.choice(demo_model.examples.masks, 200)])
     wanted = gspped.Recogniser(demo_model).results(masks)["label"]
-    assert np.mean(peers.opencv_pipeline(demo_model.bank)(masks) == wanted) > 0.95
+    assert np.mean(script.opencv_pipeline(demo_model.bank)(masks) == wanted) > 0.95
 
 
 def test_best_cut():
     truth = np.array([0, 0, UNKNOWN, 0, 1])
     guess = np.array([0, 0, 0, 0, UNKNOWN]), np.array([1, 2, 3, 4, 0])
     assert [peers.best_cut(guess, truth, precision) for precision in (1, 0.75)] == [2 / 4, 3 / 4]
+
+
+@pytest.mark.parametrize("measure", [peers.hu, peers.fourier, peers.zernike])
+def test_peers_descriptors_ignore_the_angle_but_not_the_shape(measure):
+    masks = shapes.demo_examples().masks
+    gaps = cdist(measure(np.rot90(masks, axes=(1, 2))), measure(masks))
+    assert gaps.diagonal().max() < gaps[~np.eye(len(gaps), dtype=bool)].min() / 5
 
 
 def test_accuracy_table(tmp_path, monkeypatch, capsys):
@@ -37,5 +47,7 @@ def test_accuracy_table(tmp_path, monkeypatch, capsys):
     assert main(["bench", "accuracy", "--data", str(tmp_path), "--json", "--plot", str(plot)]) == 0
     table, robust, *others = map(json.loads, capsys.readouterr().out.splitlines())
     assert table["robust precision"] == 100 and table["robust recall"] > 90
+    recalls = {name: value for name, value in table.items() if ", " in name}
+    assert len(recalls) == 7 and min(recalls["Zernike, 1-NN"], recalls["Fourier, 1-NN"]) > 80
     assert robust["fixed point"] == robust["floating point"] == 100
     assert len({row.get("experiment") for row in others} - {None}) == 5 and plot.stat().st_size

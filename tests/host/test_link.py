@@ -21,7 +21,7 @@ from gspped.model.synthetic.views import view
 from gspped.model.trained import Options
 from gspped.model.training.train import train
 from gspped.sim.board import SimulatedBoard, compiled
-from gspped.sim.wire import FaultyWire, TimedWire
+from gspped.sim.wire import USUAL_TIMER, FaultyWire, TimedWire
 
 
 def masks(random):
@@ -157,6 +157,14 @@ def test_requests_keep_the_line_busy(library, bank):
     start, busy = wire.now, wire.busy
     board.classify(np.tile(MASKS, (2, 1, 1)))
     assert (wire.busy - busy) / (wire.now - start) > 0.9
+
+
+def test_the_driver_hands_over_a_full_buffer_or_waits_for_the_timer(library):
+    wire = TimedWire(SimulatedBoard(library), 100e6, USUAL_TIMER)
+    wire.write(protocol.packet(protocol.request(Command.IDENTIFY, 1)) * 20)
+    (full, early), (rest, late) = ((len(wire.read()), wire.now) for _ in range(2))
+    assert (full, rest) == (8 * 62, 20 * 29 - 8 * 62)
+    assert early < 0.005 and late - early >= USUAL_TIMER
 
 
 def still_answers(board):

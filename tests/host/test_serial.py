@@ -81,22 +81,50 @@ def test_no_permission(monkeypatch):
         serial_port.SerialPort("port")
 
 
-def test_finding_the_board(monkeypatch):
-    def plugged(*products):
-        ports = [
-            SimpleNamespace(device=f"port{k}", vid=0x0403, pid=0x6015, product=p)
-            for k, p in enumerate(products)
-        ]
-        other = SimpleNamespace(device="modem", vid=None, pid=None, product=None)
-        monkeypatch.setattr(serial_port.list_ports, "comports", lambda: [other, *ports])
+def plug_in(monkeypatch, products):
+    ports = [
+        SimpleNamespace(device=device, vid=0x0403, pid=0x6015, product=product)
+        for device, product in products.items()
+    ]
+    other = SimpleNamespace(device="modem", vid=None, pid=None, product=None)
+    monkeypatch.setattr(serial_port.list_ports, "comports", lambda: [other, *ports])
 
-    plugged("FT231X USB UART", "ULX3S FPGA 85K v3.0.8")
+
+def test_finding_the_board_by_its_name(monkeypatch):
+    monkeypatch.setattr(serial, "Serial", None)
+    plug_in(monkeypatch, {"port0": "FT231X USB UART", "port1": "ULX3S FPGA 85K v3.0.8"})
     assert serial_port.find_board() == "port1"
     for products, message in (
-        ((), "found no ULX3S"),
-        ((None,), "If port0 is one"),
-        (("ULX3S FPGA 12K v3.0.3", "ULX3S FPGA 85K v3.1.7"), "port0, port1"),
+        ({}, "found no board: is it plugged in"),
+        ({"port0": "Label printer"}, "found no board: is it plugged in"),
+        ({"port0": "ULX3S FPGA 12K v3.0.3", "port1": "ULX3S FPGA 85K v3.1.7"}, "port0, port1"),
     ):
-        plugged(*products)
+        plug_in(monkeypatch, products)
         with pytest.raises(GsppedError, match=message):
             serial_port.find_board()
+
+
+@pytest.mark.parametrize("product", serial_port.NAMELESS)
+def test_finding_the_board_by_asking(monkeypatch, product):
+    own, client = os.openpty()
+    silent = os.ttyname(client)
+    with subprocess.Popen([*COMMAND, "simulate"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            board = server.stdout.readline().strip()
+            plug_in(monkeypatch, {silent: product, board: product})
+            assert serial_port.find_board() == board
+            plug_in(monkeypatch, {silent: product})
+            with pytest.raises(GsppedError, match=f"{silent} does not answer.*gspped build"):
+                serial_port.find_board()
+        finally:
+            server.kill()
+            os.close(own)
+            os.close(client)
+
+
+def test_low_latency_is_asked_for(monkeypatch):
+    modes = []
+    port = SimpleNamespace(set_low_latency_mode=modes.append)
+    monkeypatch.setattr(serial, "Serial", lambda *args, **options: port)
+    serial_port.SerialPort("port")
+    assert modes == [True]

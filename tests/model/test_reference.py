@@ -87,6 +87,18 @@ def test_edges_and_projections(method):
 
 
 @each_method
+def test_projections_have_no_gain_error(method):
+    """Summing over cells moves some of an edge into the next bin, but the total stays the same.
+    Only the outermost bins differ, so these windows have no edge at their border."""
+    upright = windows(method)
+    upright[:, :5] = upright[:, -5:] = upright[..., :5] = upright[..., -5:] = False
+    found = project(soft_threshold(edges(upright)), method.weights) / 8
+    wanted = np.array([reference.projections(reference.edge_maps(w), method.name) for w in upright])
+    totals, wanted_totals = (sums.reshape(-1, 4, 16).sum(axis=2) for sums in (found, wanted))
+    assert totals == pytest.approx(wanted_totals, rel=0.015)
+
+
+@each_method
 def test_whole_descriptor_is_nearest_to_its_own_reference(method):
     found = describe(method, MASKS)["elements"].astype(float)
     wanted = np.array([reference.vector(mask, method.name)[:64] for mask in MASKS])

@@ -12,7 +12,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
-from gspped.hdl.axi import model_packet
+from gspped.hdl.loader import model_packet
 from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.formats import Array
 from gspped.model.frames.finder import Finder

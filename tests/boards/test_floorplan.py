@@ -1,0 +1,73 @@
+"""The floorplan of a wide core, on a netlist of its blocks alone, judged by nextpnr."""
+
+import json
+
+import pytest
+
+from gspped.boards.ecp5 import floorplan, tools
+from gspped.boards.presets import PRESETS
+from gspped.hdl.config import Config
+from gspped.model.descriptor.method import PAPER
+from gspped.model.errors import GsppedError
+
+MULTIPLIERS = {"axes": 12, "moments": 3, "pose": 6, "window_moments": 1}
+
+
+def blocks(ways):
+    """The cells under the names that Yosys gives them."""
+    core = "design.endpoint.core"
+    names = {
+        f"{core}.bank.templates.memory{memory}_{part}.0.0": "DP16KD"
+        for memory in range(8)
+        for part in range(10)
+    }
+    for way in ways:
+        names |= {f"{core}.{way}.resample.copy{copy}.0.0": "DP16KD" for copy in range(32)}
+        for stage, count in MULTIPLIERS.items():
+            names |= {f"{core}.{way}.{stage}.product{k}": "MULT18X18D" for k in range(count)}
+    blank = {"parameters": {}, "connections": {}, "port_directions": {}}
+    return {"cells": {name: {"type": t, "attributes": {}, **blank} for name, t in names.items()}}
+
+
+def place(module, folder):
+    module |= {"attributes": {"top": 1}, "ports": {}, "netnames": {}}
+    (folder / "top.json").write_text(json.dumps({"modules": {"top": module}}))
+    tools.run("nextpnr_ecp5", "--85k", "--json", "top.json", "--no-route", folder=folder)
+
+
+def column(cell):
+    return int(cell["attributes"]["BEL"].split("/")[0][1:])
+
+
+def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
+    module = blocks(["descriptor.way0", "descriptor.way1"])
+    floorplan.pin(module)
+    cells = module["cells"]
+    assert len({cell["attributes"]["BEL"] for cell in cells.values()}) == len(cells)
+    place(module, tmp_path)
+
+    left, middle, right = (
+        [column(cell) for name, cell in cells.items() if part in name and cell["type"] == "DP16KD"]
+        for part in ("way0", "templates", "way1")
+    )
+    assert max(left) < min(right) and min(left) < min(middle) < max(middle) < max(right)
+
+    next(iter(cells.values()))["attributes"]["BEL"] = "X5/Y22/EBR0"
+    with pytest.raises(GsppedError, match="nextpnr_ecp5 failed"):
+        place(module, tmp_path)
+
+
+def test_blocks_with_other_names_are_an_error():
+    module = blocks(["descriptor"])
+    module["cells"] = {name.replace("memory7", "bank7"): c for name, c in module["cells"].items()}
+    with pytest.raises(ValueError, match="does not have the memories"):
+        floorplan.pin(module)
+
+
+def test_only_a_core_that_the_plan_was_drawn_for_gets_it():
+    cores = {name: Config(pixels=each.pixels, lanes=each.lanes) for name, each in PRESETS.items()}
+    assert [name for name in cores if floorplan.suits("85F", cores[name])] == ["fast", "fastest"]
+    assert floorplan.suits("85F", Config(pixels=32, lanes=8, capacity=4096))
+    assert not floorplan.suits("85F", Config(pixels=32, lanes=8, capacity=5120))
+    assert not floorplan.suits("85F", Config(PAPER, pixels=32, lanes=8))
+    assert not floorplan.suits("45F", cores["fast"])
