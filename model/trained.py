@@ -1,7 +1,8 @@
 """What training starts from, and what it ends with."""
 
+import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from .errors import GsppedError
 from .formats import Array
 
 UNKNOWN_FOLDER = "_unknown"
+LEARNED = "learned online"
+"""The source of an example that no one has labelled."""
 LARGEST_CAPACITY = 16_384
 Progress = Callable[[Any, str], Iterable[Any]]
 """Wraps a sized iterable, to show how far the step of that name has come."""
@@ -24,7 +27,7 @@ def silent(items: Any, step: str) -> Iterable[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The taught pictures."""
+    """The taught pictures, and the shapes that were learnt online."""
 
     names: tuple[str, ...]
     """Of the classes, by label."""
@@ -51,6 +54,19 @@ class Examples:
 
     def name(self, label: int) -> str:
         return UNKNOWN_FOLDER if label == UNKNOWN else self.names[label]
+
+    @property
+    def taught(self) -> Array:
+        """For each example, whether a user labelled it."""
+        return np.array([source != LEARNED for source in self.sources], bool)
+
+    def with_learnt(self, masks: Array, labels: Array) -> "Examples":
+        return replace(
+            self,
+            masks=np.vstack([self.masks, masks]),
+            labels=np.concatenate([self.labels, labels]),
+            sources=self.sources + (LEARNED,) * len(masks),
+        )
 
     def extended(self, masks: Array, name: str, sources: list[str]) -> "Examples":
         """With more pictures of a class, old or new. The old classes keep their labels."""
@@ -85,10 +101,18 @@ class Options:
     seed: int = 0
     areas: tuple[AreaLimit, ...] = ()
     """For the host to apply, since a mask has lost its size. A class without any takes all."""
+    reading: dict[str, Any] = field(default_factory=dict, hash=False)
+    """How the pictures were read: plain JSON values, which only the host interprets."""
 
     def __post_init__(self) -> None:
         # JSON and argparse deliver lists.
         object.__setattr__(self, "areas", tuple(AreaLimit(*limit) for limit in self.areas))
+        try:
+            # A copy, in the form that it will have when it comes back from the file.
+            reading = json.loads(json.dumps({**self.reading}, allow_nan=False))
+        except (TypeError, ValueError) as error:
+            raise GsppedError(f"the reading options must be plain JSON values: {error}") from error
+        object.__setattr__(self, "reading", reading)
         for limit in self.areas:
             if limit.least < 0 or not limit.holds(limit.least):
                 raise GsppedError(f"no area lies within the limits of {limit.label}")

@@ -55,7 +55,8 @@ def _area_limit(text: str) -> AreaLimit:
 
 
 def run(args: Namespace, console: Console) -> None:
-    options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
+    names = (field.name for field in fields(Options) if field.name != "reading")
+    options = Options(**{name: getattr(args, name) for name in names})
     check_model_output(args.output)
     examples = read_examples(
         args.folder, search_from(args), console.complain, console.progress, console.say

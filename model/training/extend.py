@@ -17,33 +17,81 @@ SAFE = 0.5
 """A decision is safe within this share of the radius (equation 22)."""
 CANDIDATE = 0.75
 """A shape is a candidate from this share outward (equation 23)."""
-LEARNED = "learned online"
-"""The source of an example that no one has labelled."""
 
 
 def extend(model: Model, frames: Array, candidate: float = CANDIDATE) -> Model:
     """The model with templates appended for what it learns from successive masks of one object.
 
-    A candidate is taken only if the frames on both sides of it are safe decisions for its class,
-    by templates that came from taught pictures: so a stranger that passes through is not learnt,
-    and the class cannot drift step by step. The bank never grows past its capacity.
+    A candidate is taken only if the frames on both sides of it are safe decisions for its class.
+    All three must be accepted by templates that came from taught pictures: so a stranger that
+    passes through is not learnt, and the class cannot drift step by step. The bank never grows
+    past its capacity.
     """
-    bank, method, examples = model.bank, model.bank.method, model.examples
-    descriptors = describe(method, frames)
-    results = bank.search(descriptors)
+    bank, method = model.bank, model.bank.method
+    results = bank.search(describe(method, frames))
     accepted = results["verdict"] == Verdict.ACCEPTED
-    taught = np.array(examples.sources) != LEARNED
+    accepted &= model.examples.taught[model.origins[results["template"]]]
     safe = accepted & (results["distance"] <= method.as_distance(SAFE) * results["radius"])
-    safe &= taught[model.origins[results["template"]]]
     chosen = accepted & (results["distance"] >= method.as_distance(candidate) * results["radius"])
     labels = results["label"]
     steady = safe[:-2] & safe[2:] & (labels[:-2] == labels[1:-1]) & (labels[2:] == labels[1:-1])
     picked = np.flatnonzero(chosen[1:-1] & steady) + 1
-    room = model.options.capacity - len(bank.templates)
-    if not len(picked) or room <= 0:
+    if not len(picked) or not _room(model):
         return model
 
-    new, found = descriptors[picked], results[picked]
+    templates, supported = _templates(model, frames[picked], labels[picked])
+    if not len(supported):
+        return model
+    kept = prune(method, templates, SAFE)[: _room(model)]
+    new = picked[supported[kept]]
+    grown = replace(model, examples=model.examples.with_learnt(frames[new], labels[new]))
+    return _appended(grown, templates[kept], len(model.examples.masks) + np.arange(len(new)))
+
+
+def rebased(current: Model, before: Model, after: Model) -> Model:
+    """`current` with the shapes that `after` has learnt online since `before`.
+
+    `current` may have been trained again or extended meanwhile, so each shape is judged anew.
+    Those of a class that it no longer has are left out.
+    """
+    examples, theirs = current.examples, after.examples
+    numbers = {name: label for label, name in enumerate(examples.names)}
+    seen = {mask.tobytes() for model in (current, before) for mask in model.examples.masks}
+    new = [
+        index
+        for index in np.flatnonzero(~theirs.taught)
+        if theirs.masks[index].tobytes() not in seen
+        and theirs.name(theirs.labels[index]) in numbers
+    ]
+    if not new:
+        return current
+    labels = np.array([numbers[theirs.name(label)] for label in theirs.labels[new]])
+    grown = replace(current, examples=examples.with_learnt(theirs.masks[new], labels))
+    return relearnt(grown, len(examples.masks) + np.arange(len(new)))
+
+
+def relearnt(model: Model, learnt: Array) -> Model:
+    """The model with a template for each of these examples that its taught pictures support.
+
+    The others, and those for which there is no room, stay among the examples without one.
+    """
+    templates, supported = _templates(
+        model, model.examples.masks[learnt], model.examples.labels[learnt]
+    )
+    return _appended(model, templates[: _room(model)], learnt[supported[: _room(model)]])
+
+
+def _templates(model: Model, masks: Array, labels: Array) -> tuple[Array, Array]:
+    """Templates for the masks that the taught templates give these labels, and their indices."""
+    bank, method, examples = model.bank, model.bank.method, model.examples
+    taught = examples.taught
+    descriptors = describe(method, masks)
+    results = replace(bank, templates=bank.templates[taught[model.origins]]).search(descriptors)
+    supported = np.flatnonzero(results["label"] == labels)
+    if not len(supported):
+        return bank.templates[:0], supported
+
+    new, found = descriptors[supported], results[supported]
     stored, stored_labels = describe(method, examples.masks[taught]), examples.labels[taught]
     vigilance = model.options.vigilance
     if method is ROBUST:
@@ -63,15 +111,13 @@ def extend(model: Model, frames: Array, candidate: float = CANDIDATE) -> Model:
         angle=new["angle"] + found["angle"] & TURN.high,
         mirrored=found["mirrored"],
     )
-    kept = prune(method, templates, SAFE)[:room]
-    return replace(
-        model,
-        examples=replace(
-            examples,
-            masks=np.vstack([examples.masks, frames[picked[kept]]]),
-            labels=np.concatenate([examples.labels, found["label"][kept]]),
-            sources=examples.sources + (LEARNED,) * len(kept),
-        ),
-        bank=replace(bank, templates=np.concatenate([bank.templates, templates[kept]])),
-        origins=np.concatenate([model.origins, len(examples.masks) + np.arange(len(kept))]),
-    )
+    return templates, supported
+
+
+def _appended(model: Model, templates: Array, origins: Array) -> Model:
+    bank = replace(model.bank, templates=np.concatenate([model.bank.templates, templates]))
+    return replace(model, bank=bank, origins=np.concatenate([model.origins, origins]))
+
+
+def _room(model: Model) -> int:
+    return max(0, model.options.capacity - len(model.bank.templates))

@@ -1,12 +1,12 @@
 """The model file: a ZIP archive of one JSON header and plain NumPy arrays, without pickle."""
 
 import json
-import os
-import tempfile
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -16,15 +16,38 @@ from ..descriptor.chain import fingerprint
 from ..descriptor.method import METHODS, UNKNOWN
 from ..errors import GsppedError
 from ..trained import Examples, Model, Options
+from . import files
 
 FORMAT = "gspped model"
-VERSION = 1
+VERSION = 2
+"""It rises with every new option, since a release takes one that it does not know for damage."""
 LARGEST = 1 << 30
 """Bytes after unpacking: about two million pictures."""
 
 
+def check_writable(path: Path | str) -> None:
+    """Refuse, before any long work, a place where a model could not be saved."""
+    files.check_writable(path)
+
+
 def save(model: Model, path: Path | str) -> None:
-    """Write the file whole or not at all."""
+    """Write the file whole or not at all, once any `update` of it has ended."""
+    with files.locked(path), files.replacing(path) as file:
+        _write(model, file)
+
+
+def update(path: Path | str, change: Callable[[Model], Model]) -> Model:
+    """Apply a change to the model that the file holds now. Other writers wait meanwhile."""
+    with files.locked(path):
+        current = load(path)
+        check_writable(path)
+        model = change(current)
+        if model is not current:
+            save(model, path)
+    return model
+
+
+def _write(model: Model, file: BinaryIO) -> None:
     bank, examples = model.bank, model.examples
     header = {
         "format": FORMAT,
@@ -41,23 +64,13 @@ def save(model: Model, path: Path | str) -> None:
         "settings": bank.method.settings.pack(bank.settings),
         "origins": model.origins,
     }
-    target = Path(path).resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gspped") as scratch:
-            partial = Path(scratch, target.name)
-            with partial.open("wb") as file:
-                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-                    # Members opened this way carry no date, so equal models give equal files.
-                    with archive.open("header.json", "w") as member:
-                        member.write(json.dumps(header, indent=1).encode())
-                    for name, array in arrays.items():
-                        with archive.open(f"{name}.npy", "w") as member:
-                            np.save(member, array, allow_pickle=False)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-    except OSError as error:
-        raise GsppedError(f"cannot write {path}: {error.strerror}") from error
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        # Members opened this way carry no date, so equal models give equal files.
+        with archive.open("header.json", "w") as member:
+            member.write(json.dumps(header, indent=1).encode())
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def load(path: Path | str) -> Model:

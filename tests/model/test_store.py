@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -95,3 +96,12 @@ def test_interrupted_save_keeps_the_old_file(demo_model, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         store.save(demo_model, tmp_path / "model")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_reading_options_are_saved_and_hashable(demo_model, tmp_path):
+    options = gspped.Options(reading={"polarity": "dark", "region": (0, 1, 20, 30)})
+    store.save(replace(demo_model, options=options), tmp_path / "model")
+    again = store.load(tmp_path / "model").options
+    assert again.reading == {"polarity": "dark", "region": [0, 1, 20, 30]}
+    assert len({options, again, gspped.Options()}) == 2
+    assert store.load(FORMAT_1).options.reading == {}
