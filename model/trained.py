@@ -1,13 +1,16 @@
 """What training starts from, and what it ends with."""
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from itertools import permutations
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from itertools import compress, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .arrays import as_masks
 from .bank import Bank
 from .descriptor.method import METHODS, PAPER, UNKNOWN, Method
 from .errors import GsppedError
@@ -17,6 +20,12 @@ UNKNOWN_FOLDER = "_unknown"
 LEARNED = "learned online"
 """The source of an example that no one has labelled."""
 LARGEST_CAPACITY = 16_384
+KINDS: dict[Any, str] = {
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+}
 Progress = Callable[[Any, str], Iterable[Any]]
 """Wraps a sized iterable, to show how far the step of that name has come."""
 
@@ -27,7 +36,7 @@ def silent(items: Any, step: str) -> Iterable[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The taught pictures, and the shapes that were learnt online."""
+    """The taught pictures, and the shapes that were learnt online. Checked when made."""
 
     names: tuple[str, ...]
     """Of the classes, by label."""
@@ -37,20 +46,43 @@ class Examples:
     sources: tuple[str, ...]
     """Where each mask came from."""
 
-    @classmethod
-    def of(cls, masks: Array, classes: list[str], sources: list[str] | None = None) -> "Examples":
-        """From a class name for each mask. UNKNOWN_FOLDER names the shapes to reject."""
-        names = tuple(dict.fromkeys(name for name in classes if name != UNKNOWN_FOLDER))
-        sources = sources or [f"{name} #{index}" for index, name in enumerate(classes)]
+    def __post_init__(self) -> None:
+        for name in "names", "sources":
+            object.__setattr__(self, name, _texts(getattr(self, name), f"the {name}"))
+        object.__setattr__(self, "masks", as_masks(self.masks))
+        object.__setattr__(self, "labels", np.asarray(self.labels))
+        names, labels = self.names, self.labels
+        for what, count in ("class names", labels.size), ("sources", len(self.sources)):
+            if count != len(self.masks):
+                raise GsppedError(f"there are {len(self.masks)} masks, but {count} {what}")
         if not names:
             raise GsppedError("there is no picture of any class to learn from")
         if len(names) > UNKNOWN:
             raise GsppedError(f"{len(names)} classes are too many: the limit is {UNKNOWN}")
-        masks = np.asarray(masks, bool)
-        for index in np.flatnonzero(~masks.any(axis=(1, 2))):
-            raise GsppedError(f"{sources[index]}: there is no shape in it")
+        if len(set(names) - {"", UNKNOWN_FOLDER}) != len(names):
+            raise GsppedError("each class needs a name of its own")
+        known = np.isin(labels, [*range(len(names)), UNKNOWN])
+        if labels.ndim != 1 or labels.dtype.kind != "i" or not known.all():
+            raise GsppedError("each label must be the number of a class")
+        for label in np.setdiff1d(range(len(names)), labels[self.taught]):
+            raise GsppedError(f"there is no taught picture of {names[label]}")
+        if (labels[~self.taught] == UNKNOWN).any():
+            raise GsppedError(f"a shape to reject cannot have the source '{LEARNED}'")
+        for index in np.flatnonzero(~self.masks.any(axis=(1, 2))):
+            raise GsppedError(f"{self.sources[index]}: there is no shape in it")
+
+    @classmethod
+    def of(
+        cls, masks: Array, classes: Iterable[str], sources: Iterable[str] | None = None
+    ) -> "Examples":
+        """From a class name for each mask. UNKNOWN_FOLDER names the shapes to reject."""
+        classes = _texts(classes, "the class names")
+        names = tuple(dict.fromkeys(name for name in classes if name != UNKNOWN_FOLDER))
+        if sources is None:
+            sources = [f"{name} #{index}" for index, name in enumerate(classes)]
         numbers = {name: label for label, name in enumerate(names)} | {UNKNOWN_FOLDER: UNKNOWN}
-        return cls(names, masks, np.array([numbers[name] for name in classes]), tuple(sources))
+        labels = np.array([numbers[name] for name in classes])
+        return cls(names, masks, labels, _texts(sources, "the sources"))
 
     def name(self, label: int) -> str:
         return UNKNOWN_FOLDER if label == UNKNOWN else self.names[label]
@@ -59,6 +91,11 @@ class Examples:
     def taught(self) -> Array:
         """For each example, whether a user labelled it."""
         return np.array([source != LEARNED for source in self.sources], bool)
+
+    def without_learnt(self) -> "Examples":
+        taught = self.taught
+        sources = tuple(compress(self.sources, taught))
+        return Examples(self.names, self.masks[taught], self.labels[taught], sources)
 
     def with_learnt(self, masks: Array, labels: Array) -> "Examples":
         return replace(
@@ -70,6 +107,7 @@ class Examples:
 
     def extended(self, masks: Array, name: str, sources: list[str]) -> "Examples":
         """With more pictures of a class, old or new. The old classes keep their labels."""
+        masks = as_masks(masks)
         classes = [*map(self.name, self.labels), *[name] * len(masks)]
         return self.of(np.vstack([self.masks, masks]), classes, [*self.sources, *sources])
 
@@ -105,8 +143,12 @@ class Options:
     """How the pictures were read: plain JSON values, which only the host interprets."""
 
     def __post_init__(self) -> None:
-        # JSON and argparse deliver lists.
-        object.__setattr__(self, "areas", tuple(AreaLimit(*limit) for limit in self.areas))
+        # JSON and argparse deliver lists, and NumPy delivers numbers that JSON cannot write.
+        for each in fields(self):
+            if each.type in KINDS:
+                value = _plain(getattr(self, each.name), each.type, f"the option {each.name}")
+                object.__setattr__(self, each.name, value)
+        object.__setattr__(self, "areas", tuple(_area_limit(*limit) for limit in self.areas))
         try:
             # A copy, in the form that it will have when it comes back from the file.
             reading = json.loads(json.dumps({**self.reading}, allow_nan=False))
@@ -142,7 +184,27 @@ class Model:
     """For each template, the example that it stands for."""
 
 
-def as_templates(method: Method, descriptors: Array, **fields: Any) -> Array:
-    """Templates with the fields of `descriptors`, except where `fields` has others."""
+def as_templates(method: Method, descriptors: Array, **others: Any) -> Array:
+    """Templates with the fields of `descriptors`, except for the `others`."""
     shared = {name: descriptors[name] for name in ("elements", "features", "angle")}
-    return method.template(**shared | {"radius": 0, "mirrored": 0} | fields)
+    return method.template(**shared | {"radius": 0, "mirrored": 0} | others)
+
+
+def _plain(value: Any, kind: Any, what: str) -> Any:
+    """The value as one of KINDS, provided that this does not change it."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if kind(value) == value:
+            return kind(value)
+    raise GsppedError(f"{what} must be {KINDS[kind]}, not {reprlib.repr(value)}")
+
+
+def _texts(values: Iterable[str], what: str) -> tuple[str, ...]:
+    if isinstance(values, str | Set | Mapping) or not np.iterable(values):
+        raise GsppedError(f"{what} must be a list, not {reprlib.repr(values)}")
+    return tuple(_plain(value, str, f"each of {what}") for value in values)
+
+
+def _area_limit(name: str, label: str, least: float, greatest: float | None) -> AreaLimit:
+    name, label = _texts([name, label], "the names in an area limit")
+    greatest = None if greatest is None else _plain(greatest, float, "an area limit")
+    return AreaLimit(name, label, _plain(least, float, "an area limit"), greatest)

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from gspped.model.errors import GsppedError
+from gspped.model.trained import Model
 from gspped.model.training import store
 from gspped.model.training.train import train
 
@@ -22,7 +23,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    model = store.load(args.model)
+    # A bad model should be refused before the pictures are read.
+    store.load(args.model)
+    store.check_writable(args.model)
     if not args.name.strip():
         raise GsppedError("the class needs a name")
     name = class_name(args.name)
@@ -31,7 +34,9 @@ def run(args: Namespace, console: Console) -> None:
     if not found:
         raise GsppedError(f"there is no picture to add, so {args.model} is unchanged")
     masks, sources = zip(*found, strict=True)
-    examples = model.examples.extended(np.array(masks), name, list(sources))
-    model = train(examples, model.options, console.progress)
-    store.save(model, args.model)
-    describe_model(model, args.model, console)
+
+    def taught(current: Model) -> Model:
+        examples = current.examples.extended(np.array(masks), name, list(sources))
+        return train(examples, current.options, console.progress)
+
+    describe_model(store.update(args.model, taught), args.model, console)

@@ -22,7 +22,7 @@ def run(args: Namespace, console: Console) -> None:
 
 def describe_model(model: Model, path: Path, console: Console) -> None:
     examples, options, templates = model.examples, model.options, model.bank.templates
-    found = review(model)
+    found, taught = review(model), examples.taught
     unknown = np.count_nonzero(examples.labels == UNKNOWN)
     console.line(
         f"{path}: {options.method} method, {len(templates)} of {options.capacity} templates, "
@@ -36,7 +36,7 @@ def describe_model(model: Model, path: Path, console: Console) -> None:
             [
                 name,
                 label,
-                sum(examples.labels == label),
+                sum(examples.labels[taught] == label),
                 sum(templates["label"] == label),
                 f"{share:.0%}",
             ]
@@ -45,6 +45,12 @@ def describe_model(model: Model, path: Path, console: Console) -> None:
             )
         ),
     )
+    if learnt := np.count_nonzero(~taught):
+        used = np.count_nonzero(~taught[np.unique(model.origins)])
+        console.line(f"Shapes learnt online: {learnt}, of which {used} are in use")
+    if options.reading:
+        reading = (f"{name.replace('_', ' ')} {value}" for name, value in options.reading.items())
+        console.line(f"Pictures were read with: {', '.join(reading)}")
     for limit in options.areas:
         upper = "up" if limit.greatest is None else f"to below {limit.greatest:.0f}"
         console.line(f"Area of {limit.label}: from {limit.least:.0f} {upper}, in pixels")

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import as_masks
 from ..bank import Verdict
 from ..descriptor.chain import describe
 from ..descriptor.method import ROBUST, TURN
+from ..errors import GsppedError
 from ..formats import Array
 from ..trained import Model, as_templates
 from . import calibrate, radii
@@ -27,7 +29,9 @@ def extend(model: Model, frames: Array, candidate: float = CANDIDATE) -> Model:
     passes through is not learnt, and the class cannot drift step by step. The bank never grows
     past its capacity.
     """
-    bank, method = model.bank, model.bank.method
+    if not 0 <= candidate <= 1:
+        raise GsppedError(f"a candidate's share of the radius must be 0 to 1, not {candidate}")
+    bank, method, frames = model.bank, model.bank.method, as_masks(frames)
     results = bank.search(describe(method, frames))
     accepted = results["verdict"] == Verdict.ACCEPTED
     accepted &= model.examples.taught[model.origins[results["template"]]]

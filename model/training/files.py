@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def check_writable(path: Path | str) -> None:
-    """Take the first steps of writing the file, without waiting for another writer."""
+    """Refuse, before any long work, a place where the file could not be written."""
     with _reported(path), _scratch(path) as partial:
         partial.write_bytes(b"A full disk still takes an empty file.")
     with _reported(path, "lock"), suppress(TimeoutError), _lock(path).acquire(blocking=False):

@@ -36,7 +36,7 @@ class Review:
 
 
 def review(model: Model) -> Review:
-    examples, bank = model.examples, model.bank
+    examples, bank = model.examples.without_learnt(), model.bank
     random = np.random.default_rng(model.options.seed + 1)
     count = np.clip(VIEWS // len(examples.names), *VIEWS_OF_A_CLASS)
     strangers = describe(bank.method, examples.masks[examples.labels == UNKNOWN])
@@ -54,11 +54,14 @@ def review(model: Model) -> Review:
         recognised.append(float(np.mean(bank.search(seen)["label"] == label)))
         table = bank.method.length(compare(seen))
         others = np.where(labels == label, np.inf, table)
-        close = others.min(axis=1) < CLOSE * table[:, labels == label].min(axis=1)
+        own = np.where(labels == label, table, np.inf)
+        close = others.min(axis=1) < CLOSE * own.min(axis=1)
         for rival, times in Counter(labels[others.argmin(axis=1)[close]].tolist()).items():
             if times >= OFTEN * count:
                 confusable.add((min(label, rival), max(label, rival)))
-    return Review(recognised, sorted(confusable), _suspects(examples.masks, examples.labels))
+    places = np.flatnonzero(model.examples.taught).tolist()
+    suspects = [(places[k], like) for k, like in _suspects(examples.masks, examples.labels)]
+    return Review(recognised, sorted(confusable), suspects)
 
 
 def _suspects(masks: Array, labels: Array) -> list[tuple[int, int]]:

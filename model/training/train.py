@@ -10,6 +10,7 @@ from ..errors import GsppedError
 from ..formats import Array
 from ..trained import Examples, Model, Options, Progress, as_templates, silent
 from . import calibrate, filter_search, radii
+from .extend import relearnt
 from .pool import pool, turned
 from .prune import prune_to
 from .select import select
@@ -23,6 +24,7 @@ MARGIN = 4
 
 
 def train(examples: Examples, options: Options | None = None, progress: Progress = silent) -> Model:
+    """Only taught pictures shape the classes. A shape learnt online gets one template at most."""
     options = options or Options()
     if len(examples.names) > options.capacity:
         raise GsppedError(
@@ -30,7 +32,9 @@ def train(examples: Examples, options: Options | None = None, progress: Progress
         )
     random = np.random.default_rng(options.seed)
     recipe = _robust if options.method == ROBUST.name else _paper
-    return Model(examples, options, *recipe(examples, options, random, progress))
+    bank, origins = recipe(examples.without_learnt(), options, random, progress)
+    model = Model(examples, options, bank, np.flatnonzero(examples.taught)[origins])
+    return relearnt(model, np.flatnonzero(~examples.taught))
 
 
 def _paper(

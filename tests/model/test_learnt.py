@@ -88,3 +88,39 @@ def test_teaching_overrules_what_was_learnt(before, after, name):
     current = train(before.examples.extended(masks, name, ["a", "b", "c"]))
     answers = gspped.Recogniser(rebased(current, before, after)).answers(masks)
     assert "bolt" not in {answer.label for answer in answers}
+
+
+@pytest.mark.parametrize("method", ["robust", "paper"])
+def test_training_again_does_not_teach_what_was_learnt(before, after, method):
+    more = pictures("star"), "star", ["star.png"]
+    model, plain = (train(m.examples.extended(*more), Options(method)) for m in (after, before))
+    masks, templates = learnt(model)
+    assert np.array_equal(masks, learnt(after)[0]) and len(templates) <= len(masks)
+    assert model.bank.templates.tobytes() == plain.bank.templates.tobytes() + templates.tobytes()
+    assert np.array_equal(model.examples.labels[model.origins], model.bank.templates["label"])
+    supported = gspped.Recogniser(plain).results(masks)["label"] == 0
+    assert len(templates) == supported.sum()
+
+
+def test_learnt_shapes_come_back_when_there_is_room_again(before, after):
+    full = train(after.examples, Options(capacity=len(before.bank.templates)))
+    assert full.bank.checksum == before.bank.checksum
+    assert train(full.examples).bank.checksum == after.bank.checksum
+
+
+def test_another_descriptor_keeps_what_was_learnt(after, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("gspped.model.training.archive.fingerprint", lambda method: 0)
+        gspped.save(after, tmp_path / "old")
+    assert gspped.load(tmp_path / "old").bank.checksum == after.bank.checksum
+
+
+def test_learnt_template_does_not_vouch_for_the_next(before, after):
+    masks, plain = learnt(after)[0], gspped.Recogniser(before)
+    random, (clean,) = np.random.default_rng(2), pictures("bolt")
+    views = np.array([view(mask, random)[0] for mask in masks for _ in range(20)])
+    gained = views[
+        plain.results(views)["label"] != gspped.Recogniser(after).results(views)["label"]
+    ]
+    assert len(gained)
+    assert extend(after, [mask for each in gained for mask in (clean, each, clean)]) is after
