@@ -7,4 +7,5 @@ try:
 except ModuleNotFoundError as error:
     sys.exit(f"{error}. Run `make`, or `pip install .` and then this command again.")
 
-sys.exit(main(["build", *sys.argv[1:]]))
+sys.argv.insert(1, "build")
+sys.exit(main())

@@ -1,12 +1,11 @@
-"""The `gspped` command."""
+"""The `gspped` command.
 
-import argparse
+Nearly everything is imported within `main`, since Ctrl-C before it would give a traceback.
+"""
+
 import os
+import signal
 import sys
-from collections.abc import Sequence
-from importlib import import_module
-
-from gspped.model.errors import GsppedError
 
 COMMANDS = {
     "train": "learn a model from a folder with one subfolder of pictures for each class",
@@ -26,34 +25,71 @@ COMMANDS = {
 """Each is a module in `commands`, with `configure(parser)` and `run(args, console)`."""
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="gspped", description="An FPGA shape recogniser.")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        # Only the command that runs is imported, which keeps the start quick.
-        if arguments[:1] == [name]:
-            module = import_module(f"{__package__}.commands.{name}")
-            module.configure(command)
-    args = parser.parse_args(arguments)
+INTERRUPTED = 128 + signal.SIGINT
+READER_GONE = 141
+"""What a shell reports after SIGPIPE, which Windows lacks."""
 
-    from .console import Console
 
-    console = Console()
+def main(argv: list[str] | None = None) -> int:
+    """Without `argv`, it runs as the program and takes charge of Ctrl-C."""
+    ctrl_c = _CtrlC()
+    # A shell starts a background job with the signal ignored, and that must stand.
+    if argv is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, ctrl_c)
     try:
-        module.run(args, console)
-        sys.stdout.flush()
-    except GsppedError as error:
-        console.complain(error)
-    except BrokenPipeError:
-        # The reader has had enough. Python must not try to flush again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except OSError as error:
-        console.complain(
-            GsppedError(f"{error.filename}: {error.strerror}" if error.filename else error)
-        )
-    except KeyboardInterrupt:
-        return 130
-    return 1 if console.complaints else 0
+        return _run(list(sys.argv[1:] if argv is None else argv), ctrl_c)
+    except BaseException as error:
+        # A library that is interrupted may raise an error of its own instead.
+        if ctrl_c.pressed or isinstance(error, KeyboardInterrupt):
+            return INTERRUPTED
+        raise
+    finally:
+        ctrl_c.working = False
+
+
+class _CtrlC:
+    """Unwinds a command at work, so that it can tidy up. Before and after, there is no need."""
+
+    working = pressed = False
+
+    def __call__(self, *details: object) -> None:
+        if not self.working:
+            # Amid an import or Python's exit, an exception may be printed instead of raised.
+            os._exit(INTERRUPTED)
+        self.pressed = True
+        raise KeyboardInterrupt
+
+
+def _run(arguments: list[str], ctrl_c: _CtrlC) -> int:
+    import argparse
+    from importlib import import_module
+
+    from gspped.model.errors import GsppedError
+
+    from .console import Console, standard_streams
+
+    with standard_streams():
+        parser = argparse.ArgumentParser(prog="gspped", description="An FPGA shape recogniser.")
+        commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+        for name, summary in COMMANDS.items():
+            description = f"{summary.capitalize()}."
+            command = commands.add_parser(name, help=summary, description=description)
+            # Only the command that runs is imported, which keeps the start quick.
+            if arguments[:1] == [name]:
+                module = import_module(f"{__package__}.commands.{name}")
+                module.configure(command)
+        args, console = parser.parse_args(arguments), Console()
+
+        ctrl_c.working = True
+        try:
+            module.run(args, console)
+            sys.stdout.flush()
+        except GsppedError as error:
+            console.complain(error)
+        except BrokenPipeError:
+            return READER_GONE
+        except OSError as error:
+            console.complain(
+                GsppedError(f"{error.filename}: {error.strerror}" if error.filename else error)
+            )
+        return 1 if console.complaints else 0

@@ -2,11 +2,35 @@
 
 import csv
 import json
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from gspped.model.errors import GsppedError
+
+
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Discard what goes to a stream that was closed at the start, or has failed by the end."""
+    # In this order each gets its own descriptor back, which a file would otherwise be given.
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:
+            setattr(
+                sys,
+                name,
+                open(os.open(os.devnull, os.O_RDWR), "r+", errors="replace", closefd=False),
+            )
+    try:
+        yield
+    finally:
+        for stream in sys.stdout, sys.stderr:
+            try:
+                stream.flush()
+            except OSError:
+                # Python would try again on its way out, and print the error.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def printable(text: object) -> str:
@@ -14,11 +38,17 @@ def printable(text: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
+def _shown(text: object) -> str:
+    """The same, and also with any character spelled out that standard output cannot encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     # A spreadsheet would run such a name as a formula.
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + _shown(value)
 
 
 class Console:
@@ -27,8 +57,10 @@ class Console:
         self.rows = 0
 
     def say(self, text: str) -> None:
-        # A progress bar may be standing on the line.
-        print("\r\x1b[K" * sys.stderr.isatty() + printable(text), file=sys.stderr)
+        # The work is worth more than a message that no one can read.
+        with suppress(OSError):
+            # A progress bar may be standing on the line.
+            print("\r\x1b[K" * sys.stderr.isatty() + printable(text), file=sys.stderr)
 
     def complain(self, error: GsppedError) -> None:
         """Report an error, which makes the exit status 1."""
@@ -44,7 +76,7 @@ class Console:
         return tqdm(items, desc=step, leave=False)
 
     def line(self, *cells: object) -> None:
-        print(*map(printable, cells), sep="\t")
+        print(*map(_shown, cells), sep="\t")
 
     def json(self, record: dict[str, Any]) -> None:
         print(json.dumps(record))
@@ -59,7 +91,7 @@ class Console:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """The first column to the left, the others to the right."""
-        lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+        lines = [[_shown(cell) for cell in row] for row in (header, *rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         for first, *rest in lines:
             print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
