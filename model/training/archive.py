@@ -19,8 +19,8 @@ from ..trained import Examples, Model, Options
 FORMAT = "gspped model"
 VERSION = 2
 """It rises with every new option, since a release takes one that it does not know for damage."""
-LARGEST_HEADER = 1 << 26
-"""Bytes: the names of about a million pictures."""
+LARGEST = 1 << 27
+"""Bytes of one member after unpacking: about 260,000 pictures, which take 1 GiB in memory."""
 ARRAY_HEADER = 1 << 10
 """More bytes than NumPy writes in front of an array."""
 
@@ -68,7 +68,7 @@ def read(file: BinaryIO) -> Model | tuple[Examples, Options]:
 
 
 def _read(archive: zipfile.ZipFile) -> Model | tuple[Examples, Options]:
-    header = json.loads(_member(archive, "header.json", LARGEST_HEADER))
+    header = json.loads(_member(archive, "header.json"))
     version = header["version"]
     if header["format"] != FORMAT or type(version) is not int or version < 1:
         raise GsppedError("its header names another format")
@@ -111,10 +111,12 @@ def _array(archive: zipfile.ZipFile, name: str, most: int, width: int | None = N
     return array.astype(np.uint8 if width else np.int64, order="C")
 
 
-def _member(archive: zipfile.ZipFile, name: str, largest: int) -> bytes:
+def _member(archive: zipfile.ZipFile, name: str, largest: int = LARGEST) -> bytes:
     entry = archive.getinfo(name)
-    if entry.file_size > largest:
+    if entry.file_size > min(largest, LARGEST):
         raise GsppedError(f"its {name} is too large")
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise GsppedError(f"its {name} has another kind of compression")
     with archive.open(entry) as member:
-        # Without a size, all would be unpacked before any is found to be too much.
+        # Only with a size, and only for these two kinds, does unpacking stop at that size.
         return member.read(entry.file_size)

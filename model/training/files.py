@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 def check_writable(path: Path | str) -> None:
     """Refuse, before any long work, a place where the file could not be written."""
-    with _reported(path), _scratch(path) as partial:
+    with _reported(f"write {path}"), _scratch(path) as partial:
         partial.write_bytes(b"A full disk still takes an empty file.")
-    with _reported(path, "lock"), suppress(TimeoutError), _lock(path).acquire(blocking=False):
+    # If another writer has the lock, it can be had.
+    with _lock(path) as lock, suppress(TimeoutError), lock.acquire(blocking=False):
         pass
 
 
@@ -28,15 +29,15 @@ def check_writable(path: Path | str) -> None:
 def locked(path: Path | str) -> Iterator[None]:
     """Wait for this user's other writers of the file. The thread that has the lock may go on."""
     with ExitStack() as stack:
-        with _reported(path, "lock"):
-            stack.enter_context(_lock(path))
+        with _lock(path) as lock:
+            stack.enter_context(lock)
         yield
 
 
 @contextmanager
 def replacing(path: Path | str) -> Iterator[BinaryIO]:
     """A new file, which takes the place of the old one if the block ends well."""
-    with _reported(path), _scratch(path) as partial:
+    with _reported(f"write {path}"), _scratch(path) as partial:
         target = _target(path)
         with partial.open("wb") as file:
             if target.exists():
@@ -52,14 +53,18 @@ def _target(path: Path | str) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _lock(path: Path | str) -> "BaseFileLock":
+@contextmanager
+def _lock(path: Path | str) -> Iterator["BaseFileLock"]:
+    """The file's lock, for the block to acquire."""
     # Most commands only read, and start sooner without these.
     from filelock import FileLock
     from platformdirs import user_cache_path
 
     # Some file systems ignore case.
     name = hashlib.sha256(os.fsencode(str(_target(path)).casefold())).hexdigest()[:16]
-    return FileLock(user_cache_path("gspped") / "locks" / f"{name}.lock", is_singleton=True)
+    folder = user_cache_path("gspped") / "locks"
+    with _reported(f"lock {path} in the cache folder {folder}"):
+        yield FileLock(folder / f"{name}.lock", is_singleton=True)
 
 
 @contextmanager
@@ -86,10 +91,8 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def _reported(path: Path | str, verb: str = "write") -> Iterator[None]:
+def _reported(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        # The lock lies in another folder, which the user would not think of.
-        where = f"{error.filename}: " if verb == "lock" and error.filename else ""
-        raise GsppedError(f"cannot {verb} {path}: {where}{error.strerror or error}") from error
+        raise GsppedError(f"cannot {action}: {error.strerror or error}") from error

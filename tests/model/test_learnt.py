@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import gspped
+from gspped.host.commands.info import describe_model
+from gspped.host.console import Console
 from gspped.model.mask import fit
 from gspped.model.synthetic.shapes import DEMO, draw
 from gspped.model.synthetic.views import view
@@ -124,3 +126,12 @@ def test_learnt_template_does_not_vouch_for_the_next(before, after):
     ]
     assert len(gained)
     assert extend(after, [mask for each in gained for mask in (clean, each, clean)]) is after
+
+
+def test_info_tells_learnt_shapes_from_taught_ones(before, after, capsys):
+    describe_model(
+        train(after.examples, Options(capacity=len(before.bank.templates))), "m", Console()
+    )
+    out = capsys.readouterr().out
+    assert f"Shapes learnt online: {len(learnt(after)[0])}, of which 0 are in use" in out
+    assert out.splitlines()[2].split()[:3] == ["bolt", "0", "1"]
