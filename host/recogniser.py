@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gspped.model.arrays import as_silhouette
 from gspped.model.bank import Verdict
 from gspped.model.descriptor.chain import describe
 from gspped.model.descriptor.method import TURN
@@ -56,7 +59,7 @@ class Recogniser:
     """Classifies shapes with a model on a device: `model`, `sim`, `auto` or a serial port.
 
     Every device gives the same answers, bit for bit. `frames` gives the simulated board the front
-    end for whole frames.
+    end for whole frames. Threads may share a recogniser: they take turns.
     """
 
     def __init__(
@@ -68,6 +71,7 @@ class Recogniser:
     ) -> None:
         self.model = model if isinstance(model, Model) else store.load(Path(model))
         self.board: Board | None = None
+        self._lock, self._closed = RLock(), False
         self._lacks_frames = device == "sim" and not frames
         if device != "model":
             transport = _open(device, self.model, frames) if isinstance(device, str) else device
@@ -84,15 +88,30 @@ class Recogniser:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # multiprocessing pickles a recogniser, and a lock cannot be pickled.
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=RLock())
+
     def close(self) -> None:
-        if self.board:
-            self.board.close()
+        with self._lock:
+            was_open, self._closed = not self._closed, True
+            if self.board and was_open:
+                self.board.close()
 
     def use(self, model: Model) -> None:
         """Change the model. Of one that has only grown, just the new templates are sent."""
-        if self.board:
-            self.board.load(model.bank)
-        self.model = model
+        with self._turn():
+            if self.board:
+                try:
+                    self.board.load(model.bank)
+                except BaseException:
+                    # Otherwise the new bank's labels would get the old model's names.
+                    self.board.bank = self.model.bank
+                    raise
+            self.model = model
 
     def classify(self, shapes: Iterable[FileOrArray]) -> list[Answer]:
         if isinstance(shapes, str | os.PathLike):
@@ -105,7 +124,9 @@ class Recogniser:
 
     def answers(self, masks: Array) -> list[Answer]:
         """For 64x64 boolean masks as they stand."""
-        return self.explained(self.results(masks))
+        # The model must not change between finding the labels and naming them.
+        with self._turn():
+            return self.explained(self.results(masks))
 
     def explained(self, results: Array) -> list[Answer]:
         """For any records that have the fields of a result."""
@@ -128,9 +149,10 @@ class Recogniser:
 
     def results(self, masks: Array) -> Array:
         """The same as the core's own records."""
-        if self.board:
-            return self.board.classify(masks)
-        return self.model.bank.search(describe(self.model.bank.method, masks))
+        with self._turn():
+            if self.board:
+                return self.board.classify(masks)
+            return self.model.bank.search(describe(self.model.bank.method, masks))
 
     def reports(self, levels: Array, settings: Settings) -> Reports:
         """The front end's own records for the next frame of bytes."""
@@ -138,9 +160,18 @@ class Recogniser:
             raise GsppedError("a frame must be an array of bytes of the size in its settings")
         if self._lacks_frames:
             raise GsppedError("the simulated board takes whole frames only with frames=True")
-        if self.board:
-            return self.board.reports(levels, settings)
-        return Reports.of(self.model.bank, self._finder(levels, settings))
+        with self._turn():
+            if self.board:
+                return self.board.reports(levels, settings)
+            return Reports.of(self.model.bank, self._finder(levels, settings))
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Two threads on one link would take each other's replies."""
+        with self._lock:
+            if self._closed:
+                raise GsppedError("the recogniser has been closed")
+            yield
 
     @cached_property
     def _finder(self) -> "Finder":
@@ -154,17 +185,7 @@ def as_mask(shape: FileOrArray) -> Array:
         from .pictures.reading import read_mask
 
         return read_mask(Path(shape))
-    silhouette = np.asarray(shape)
-    if silhouette.ndim != 2:
-        raise GsppedError(
-            f"a silhouette must have two dimensions, not the shape {silhouette.shape}"
-        )
-    if silhouette.dtype != bool:
-        inside = silhouette != 0
-        if inside.any() and silhouette[inside].min() != silhouette.max():
-            raise GsppedError("a silhouette must hold zero and one other value: threshold it first")
-        silhouette = inside
-    return fit(silhouette)
+    return fit(as_silhouette(shape))
 
 
 def batches(items: Iterable[object]) -> Iterator[list]:

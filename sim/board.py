@@ -8,6 +8,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import RLock
 from typing import Any
 
 from filelock import FileLock
@@ -44,10 +45,11 @@ class SimulatedBoard:
             function.restype, function.argtypes = result, arguments
         self._board = code.board_open()
         self._unsent = b""
+        self._lock = RLock()
 
     @property
     def cycles(self) -> int:
-        return self._code.board_cycles(self._board)
+        return self._call(self._code.board_cycles)
 
     def write(self, data: bytes) -> None:
         self._unsent += data
@@ -55,20 +57,29 @@ class SimulatedBoard:
     def read(self) -> bytes:
         data, self._unsent = self._unsent, b""
         received = ctypes.create_string_buffer(max(len(data), READ_BYTES))
-        count = self._code.board_run(self._board, data, len(data), received, READ_BYTES)
+        count = self._call(self._code.board_run, data, len(data), received, READ_BYTES)
         return received.raw[:count]
 
     def reset(self) -> None:
         """Press the reset button, which leaves the memories as they are."""
-        self._code.board_reset(self._board)
+        self._call(self._code.board_reset)
 
     def power_cycle(self) -> None:
         self.close()
         self._board = self._code.board_open()
 
     def close(self) -> None:
-        self._code.board_close(self._board)
-        self._board = None
+        with self._lock:
+            board, self._board = self._board, None
+            # Deleting a null pointer does nothing, so closing twice is harmless.
+            self._code.board_close(board)
+
+    def _call(self, function: Any, *arguments: object) -> Any:
+        """The C++ would crash on a board that is closed, or that another thread is running."""
+        with self._lock:
+            if self._board is None:
+                raise GsppedError(f"{self.name} has been closed")
+            return function(self._board, *arguments)
 
 
 def compiled(config: Config) -> Path:
