@@ -23,8 +23,6 @@ COMMANDS = {
     "bench": "measure speed or accuracy beside the usual alternatives",
 }
 """Each is a module in `commands`, with `configure(parser)` and `run(args, console)`."""
-
-
 INTERRUPTED = 128 + signal.SIGINT
 READER_GONE = 141
 """What a shell reports after SIGPIPE, which Windows lacks."""

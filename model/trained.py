@@ -64,7 +64,7 @@ class Examples:
         known = np.isin(labels, [*range(len(names)), UNKNOWN])
         if labels.ndim != 1 or labels.dtype.kind != "i" or not known.all():
             raise GsppedError("each label must be the number of a class")
-        for label in np.setdiff1d(range(len(names)), labels[self.taught]):
+        for label in set(range(len(names))) - set(labels[self.taught].tolist()):
             raise GsppedError(f"there is no taught picture of {names[label]}")
         if (labels[~self.taught] == UNKNOWN).any():
             raise GsppedError(f"a shape to reject cannot have the source '{LEARNED}'")

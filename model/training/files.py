@@ -1,9 +1,9 @@
 """Replacing a file: whole or not at all, by one writer at a time, and with its permissions."""
 
-import hashlib
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -60,11 +60,11 @@ def _lock(path: Path | str) -> Iterator["BaseFileLock"]:
     from filelock import FileLock
     from platformdirs import user_cache_path
 
-    # Some file systems ignore case.
-    name = hashlib.sha256(os.fsencode(str(_target(path)).casefold())).hexdigest()[:16]
+    # Some file systems ignore case. Two files that happen to share a lock merely take turns.
+    name = zlib.crc32(os.fsencode(str(_target(path)).casefold()))
     folder = user_cache_path("gspped") / "locks"
     with _reported(f"lock {path} in the cache folder {folder}"):
-        yield FileLock(folder / f"{name}.lock", is_singleton=True)
+        yield FileLock(folder / f"{name:08x}.lock", is_singleton=True)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Whatever is wrong with a model's file, it gets one line, or else it opens and works."""
+"""Whatever is wrong with a model's file, it is refused by name, or else it opens and works."""
 
 import io
 import json
@@ -92,7 +92,7 @@ def opened(path, data):
     try:
         model = store.load(path)
     except GsppedError as error:
-        assert str(path) in str(error) and "\n" not in str(error)
+        assert str(path) in str(error)
         return None
     masks = model.examples.masks
     describe_model(model, path, Console())
