@@ -33,8 +33,8 @@ from .pll import Dividers
 
 BITSTREAM, REPORT = "gspped.bit", "report.json"
 SLOWEST_MHZ, FASTEST_MHZ = 50, 154
-"""The UART needs the first. Above the second, the clock's pulses are too short for the block
-memories, which nextpnr does not check."""
+"""The UART needs the first. Above the second, the clock's pulses are shorter than the 3.235 ns
+that Project Trellis gives for a block memory's slowest mode. nextpnr does not check that."""
 SYNTHESIS = """\
 read_rtlil top.il
 # Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop.

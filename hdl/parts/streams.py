@@ -134,7 +134,7 @@ class Stage(wiring.Component):
     """A component that builds its logic at once, so that a parent can add up its timing."""
 
     latency: int
-    """Cycles from the last input transfer of a shape to its last output, without stalls."""
+    """Cycles from the offer of a shape's last input to its last output, without stalls."""
     interval: int
     """The fewest cycles from one shape to the next."""
 

@@ -19,8 +19,8 @@ from ..trained import Examples, Model, Options
 FORMAT = "gspped model"
 VERSION = 2
 """It rises with every new option, since a release takes one that it does not know for damage."""
-LARGEST = 1 << 27
-"""Bytes of one member after unpacking: about 260,000 pictures, which take 1 GiB in memory."""
+LARGEST = 1 << 30
+"""Bytes of one member after unpacking: about two million pictures."""
 ARRAY_HEADER = 1 << 10
 """More bytes than NumPy writes in front of an array."""
 
@@ -77,7 +77,9 @@ def _read(archive: zipfile.ZipFile) -> Model | tuple[Examples, Options]:
     options, count = Options(**header["options"]), len(header["sources"])
     masks = mask.unpack(_array(archive, "masks", count, mask.MASK_BYTES))
     labels = _array(archive, "labels", count)
-    examples = Examples(header["names"], masks, labels, header["sources"])
+    # Version 1 also took numbers as the names of classes.
+    names = tuple(map(str, header["names"])) if version == 1 else header["names"]
+    examples = Examples(names, masks, labels, header["sources"])
 
     method = METHODS[options.method]
     if header["fingerprint"] != fingerprint(method):

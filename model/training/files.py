@@ -5,33 +5,41 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from ..errors import GsppedError
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 
 def check_writable(path: Path | str) -> None:
     """Refuse, before any long work, a place where the file could not be written."""
     with _reported(f"write {path}"), _scratch(path) as partial:
         partial.write_bytes(b"A full disk still takes an empty file.")
-    # If another writer has the lock, it can be had.
-    with _lock(path) as lock, suppress(TimeoutError), lock.acquire(blocking=False):
-        pass
 
 
 @contextmanager
 def locked(path: Path | str) -> Iterator[None]:
-    """Wait for this user's other writers of the file. The thread that has the lock may go on."""
-    with ExitStack() as stack:
-        with _lock(path) as lock:
-            stack.enter_context(lock)
+    """Wait for all other writers of the file. The thread that has the lock may go on."""
+    # Most commands only read, and start sooner without this.
+    from filelock import FileLock
+
+    check_writable(path)
+    target = _target(path)
+    # Some file systems ignore case. Two files that happen to share a lock merely take turns.
+    file = target.with_name(f".gspped-{zlib.crc32(os.fsencode(target.name.casefold())):08x}.lock")
+    with _reported(f"lock {path}"):
+        lock = FileLock(file, is_singleton=True)
+        lock.acquire()
+    try:
         yield
+    finally:
+        if lock.lock_counter == 1:
+            # A writer that waits sees that the file has gone, and makes another.
+            with suppress(OSError):
+                file.unlink()
+        lock.release()
 
 
 @contextmanager
@@ -51,20 +59,6 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
 def _target(path: Path | str) -> Path:
     # Path.resolve would raise a RuntimeError at a loop of links.
     return Path(os.path.realpath(path))
-
-
-@contextmanager
-def _lock(path: Path | str) -> Iterator["BaseFileLock"]:
-    """The file's lock, for the block to acquire."""
-    # Most commands only read, and start sooner without these.
-    from filelock import FileLock
-    from platformdirs import user_cache_path
-
-    # Some file systems ignore case. Two files that happen to share a lock merely take turns.
-    name = zlib.crc32(os.fsencode(str(_target(path)).casefold()))
-    folder = user_cache_path("gspped") / "locks"
-    with _reported(f"lock {path} in the cache folder {folder}"):
-        yield FileLock(folder / f"{name:08x}.lock", is_singleton=True)
 
 
 @contextmanager

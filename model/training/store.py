@@ -51,7 +51,6 @@ def update(path: Path | str, change: Callable[[Model], Model]) -> Model:
     """Apply a change to the model that the file holds now. Other writers wait meanwhile."""
     with files.locked(path):
         current = load(path)
-        check_writable(path)
         model = change(current)
         if model is not current:
             save(model, path)

@@ -164,14 +164,15 @@ async def back_to_back(dut: Any) -> None:
 
 @cocotb.test
 async def latency_of_one_shape(dut: Any) -> None:
-    """From the last transfer on `i` to the last on `o`, with all other inputs already in."""
+    """From the offer of the last item on `i` to the last on `o`, with other inputs already in."""
     plan, (traffic, *_) = await begin(dut)
     await prepare(dut, traffic)
     inputs, outputs = traffic.first(1)
     others = {name: items for name, items in inputs.items() if name != "i"}
     await exchange(dut, others, {})
     cycles = await exchange(dut, {"i": inputs["i"]}, outputs)
-    assert cycles["o"][-1] - cycles["i"][-1] == plan.latency
+    offered = [0, *cycles["i"]][-2] + 1
+    assert cycles["o"][-1] - offered == plan.latency
 
 
 @cocotb.test

@@ -105,3 +105,15 @@ def test_reading_options_are_saved_and_hashable(demo_model, tmp_path):
     assert again.reading == {"polarity": "dark", "region": [0, 1, 20, 30]}
     assert len({options, again, gspped.Options()}) == 2
     assert store.load(FORMAT_1).options.reading == {}
+
+
+def test_format_1_opens_with_numbers_for_names(tmp_path):
+    with zipfile.ZipFile(FORMAT_1) as old, zipfile.ZipFile(tmp_path / "model", "w") as new:
+        header = json.loads(old.read("header.json"))
+        header["names"] = list(range(len(header["names"])))
+        new.writestr("header.json", json.dumps(header))
+        for name in set(old.namelist()) - {"header.json"}:
+            new.writestr(name, old.read(name))
+    model = store.load(tmp_path / "model")
+    assert model.examples.names[:2] == ("0", "1")
+    assert model.bank.checksum == store.load(FORMAT_1).bank.checksum

@@ -73,10 +73,3 @@ def test_unwritable_place_is_refused(demo_model, file, tmp_path, name):
             attempt(tmp_path / name)
     store.check_writable(tmp_path / "new")
     assert {path.name for path in tmp_path.iterdir()} == {"m.gspped", "pipe", "loop"}
-
-
-def test_unusable_cache_folder_is_named(file, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: file / name)
-    for attempt in store.check_writable, lambda path: store.update(path, next_seed):
-        with pytest.raises(GsppedError, match="in the cache folder"):
-            attempt(file)
