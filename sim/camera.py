@@ -48,6 +48,13 @@ class Shot(NamedTuple):
     times: Array
     """Of each report, in lines from the frame's first pixel."""
 
+    def delays(self, timing: Timing) -> Array:
+        """Microseconds from the last corner of each object's box to its report."""
+        boxes = self.reports.objects
+        right, bottom = boxes["left"] + boxes["width"], boxes["top"] + boxes["height"]
+        pixels = (self.times[:-1] - bottom + 1) * timing.columns - right
+        return pixels / float(timing.pixel_mhz)
+
 
 class Camera:
     def __init__(self, config: Config, bank: Bank, folder: Path) -> None:

@@ -72,11 +72,10 @@ def video(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         camera = Camera(CONFIG, bank, Path(scratch))
         shots = camera.film([(lines, settings) for _, lines in frames], HD_720P60, CLOCK_MHZ)
-    model, line_us = Finder(), float(HD_720P60.columns / HD_720P60.pixel_mhz)
-    for (name, lines), ((objects, summary), times) in zip(frames, shots, strict=True):
+    model = Finder()
+    for (name, lines), shot in zip(frames, shots, strict=True):
+        ((objects, summary), times), delays = shot, shot.delays(HD_720P60)
         expected = Reports.of(bank, model(lines, settings))
-        right, bottom = objects["left"] + objects["width"], objects["top"] + objects["height"]
-        delays = (times[:-1] - (bottom - 1 + right / HD_720P60.columns)) * line_us
         yield {
             "frame": name,
             "exact": all(map(np.array_equal, expected, (objects, summary))),

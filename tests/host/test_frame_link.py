@@ -200,18 +200,20 @@ def test_bad_options_are_named(demo_model):
             make()
 
 
-@pytest.mark.slow
 def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
-    tray = patterns.tray(
-        [shapes.draw(outline, 52) for outline in shapes.DEMO.values()] * 32, 720, 1280
+    """The delays are the README's: of a full tray, and of frames that fill the store of runs."""
+    outlines = [*shapes.DEMO.values()] * 32
+    parts = [shapes.draw(outline, 200 if k < 8 else 40) for k, outline in enumerate(outlines)]
+    pictures = patterns.tray(parts, 720, 1280), *patterns.limit_cases(random).values()
+    frames, wanted = (
+        [patterns.grey(p, random) for p in pictures],
+        Settings(1280, 720, automatic=True),
     )
-    wanted = Settings(1280, 720, automatic=True)
-    frames = [
-        patterns.grey(each, random) for each in (*patterns.limit_cases(random).values(), tray)
-    ]
     camera, model = Camera(Config(frames=True), demo_model.bank, tmp_path), Finder()
     shots = camera.film([(frame, wanted) for frame in frames], HD_720P60, Fraction(100))
     for frame, (reports, times) in zip(frames, shots, strict=True):
         assert all(map(np.array_equal, reports, Reports.of(demo_model.bank, model(frame, wanted))))
         assert times[-1] < HD_720P60.rows + 720
-    assert len(reports.objects) == 256
+    tray, *hardest = (shot.delays(HD_720P60) for shot in shots)
+    assert len(tray) == 256 and 0 < tray.min() < tray.max() < 500
+    assert round(np.concatenate(hardest).max() / 1000) <= 14
