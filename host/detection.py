@@ -20,7 +20,7 @@ from .pictures.silhouettes import check_not_blank
 from .recogniser import Answer, Recogniser, batches
 
 NEAR_MISS = 1.25
-"""A shape within this many radii gets a second look, and in a video may keep its label."""
+"""A shape within this many radii gets a second look."""
 CUT = Answer(None, "cut", None, None, None, None, None)
 
 
@@ -28,7 +28,7 @@ CUT = Answer(None, "cut", None, None, None, None, None)
 class Detection:
     shape: Shape
     answer: Answer
-    """Its verdict may also be `cut` or `wrong_size` and, in a video, `unsteady` or `held`."""
+    """Its verdict may also be `cut` or `wrong_size` and, in a video, `unsteady`."""
     track: int | None = None
     """In a video, the same for one object from frame to frame."""
 

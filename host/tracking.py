@@ -1,71 +1,99 @@
-"""Objects from frame to frame: who is who, a steady label for each, and what they teach."""
+"""Objects from frame to frame: a steady label for each, the counts, and what they teach."""
 
 from collections import Counter, deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
+from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-from .detection import Detection, is_near_miss, withheld
-from .pictures.shapes import Shape
+from .detection import Detection, withheld
+from .motion import EVERYWHERE, MEMORY, Course, pairs
+from .pictures.shapes import Box, Search, Shape
 from .recogniser import Recogniser
 
-MEMORY = 5
-"""Frames that vote on a label, and that an object may stay out of sight."""
 VOTES = 3
-REACH = 1.0
-"""How far an object may be from where it was expected, in its own lengths."""
-GROWTH = 1.6
-"""The factor by which a whole object's area may change between frames."""
+"""Frames that show that an object is there, or that one which lay still has been taken away."""
 LESSON = 32
 """Successive masks of a track that are learnt from at once."""
+Point = tuple[float, float]
+Line = tuple[float, float, float, float]
+"""The x and y of one end, then of the other."""
 
 
 @dataclass(eq=False)
-class Track:
-    number: int
-    shape: Shape
-    velocity: Array = field(default_factory=lambda: np.zeros(2))
-    unseen: int = 0
+class Track(Course):
+    number: int = 0
+    absent: int = 0
+    """Frames since it was last seen that have shown its place without it."""
     votes: deque[str | None] = field(default_factory=lambda: deque(maxlen=MEMORY))
-    label: str | None = None
-    """The last steady one, under which it is counted."""
+    crossed: bool = False
+    counted: bool = False
     masks: list[Array] = field(default_factory=list)
+
+    @property
+    def steady(self) -> str | None:
+        """The label of its last frame, if enough frames agree and none gives another."""
+        labels = [label for label in self.votes if label is not None]
+        return self.votes[-1] if len(labels) >= VOTES and len(set(labels)) == 1 else None
+
+    @property
+    def gone(self) -> bool:
+        if self.shape.cut:
+            return self.unseen > 0
+        return self.unseen > MEMORY if self.moving else self.absent >= VOTES
 
 
 class Tracker:
     """Takes each frame's detections in turn, and returns them with tracks and steady labels.
 
-    With a `learner`, that recogniser's model grows by the online extension as the frames pass.
+    It may withhold a label, but never gives one. With a `learner`, that recogniser's model grows
+    by the online extension as the frames pass. With a `line`, only what crosses it is counted.
     """
 
-    def __init__(self, learner: Recogniser | None = None) -> None:
-        self.learner = learner
+    def __init__(self, learner: Recogniser | None = None, line: Line | None = None) -> None:
+        self.learner, self.line = learner, line
         self.tracks: list[Track] = []
         self.started = 0
         self.counts: Counter[str] = Counter()
-        """Tracks by their steady label."""
+        """Parts by their steady label. A count never falls."""
 
-    def follow(self, detections: list[Detection]) -> list[Detection]:
-        known = self.pairs([found.shape for found in detections])
+    def check_line(self, view: Box) -> None:
+        """A line that nothing can cross would count nothing, without a word."""
+        if self.line:
+            x1, y1, x2, y2 = map(round, self.line)
+            if not cv2.clipLine(view, (x1, y1), (x2, y2))[0]:
+                raise GsppedError(
+                    "the line lies outside the {2}x{3} pixels at {0},{1} that are searched".format(
+                        *view
+                    )
+                )
+
+    def follow(self, detections: list[Detection], view: Box = EVERYWHERE) -> list[Detection]:
+        """`view` is the part of the frame that was searched. It shows where objects can enter."""
+        known = {new: self.tracks[old] for new, old in pairs(self.tracks, detections, view).items()}
+        nameless = [each.shape for each in detections if not each.answer.label]
         for track in set(self.tracks) - set(known.values()):
+            # A hand, or a part that touches it, makes one nameless object with it.
+            if track.absent or not track.label or not any(_hides(s, track.shape) for s in nameless):
+                track.absent += 1
             track.unseen += 1
             track.votes.append(None)
         followed = []
         for index, found in enumerate(detections):
-            if index not in known:
-                self.started += 1
-                known[index] = Track(self.started, found.shape)
-                self.tracks.append(known[index])
-            followed.append(self._advance(known[index], found))
+            if index in known:
+                followed.append(self._advance(known[index], found))
+            else:
+                followed.append(self._start(found))
         for track in self.tracks:
             # The extension trusts a frame for its neighbours, so a gap ends the lesson.
             if track.unseen or track.shape.cut:
                 self._learn(track, keep=0)
             elif len(track.masks) >= LESSON:
                 self._learn(track, keep=2)
-        self.tracks = [track for track in self.tracks if track.unseen <= MEMORY]
+        self.tracks = [track for track in self.tracks if not track.gone]
         return followed
 
     def finish(self) -> None:
@@ -73,49 +101,41 @@ class Tracker:
         for track in self.tracks:
             self._learn(track, keep=0)
 
-    def pairs(self, shapes: list[Shape]) -> dict[int, Track]:
-        """The track that each shape continues, if any; the nearest pairs are made first."""
-        if not shapes or not self.tracks:
-            return {}
-        old = [track.shape for track in self.tracks]
-        expected = np.array([t.shape.centre + t.velocity * (t.unseen + 1) for t in self.tracks])
-        gaps = np.linalg.norm(np.array([s.centre for s in shapes])[:, None] - expected, axis=2)
-        (length, area, cut), (old_length, old_area, old_cut) = (
-            np.array([(max(s.box[2:]), s.area, s.cut) for s in side]).T for side in (shapes, old)
-        )
-        growth = np.abs(np.log(area[:, None] / old_area))
-        costs = gaps / np.minimum(length[:, None], old_length)
-        possible = (costs <= REACH) & ((growth <= np.log(GROWTH)) | (cut[:, None] + old_cut > 0))
-        pairs: dict[int, Track] = {}
-        taken = set()
-        for new, index in np.argwhere(possible)[np.argsort((costs + growth)[possible])].tolist():
-            if new not in pairs and index not in taken:
-                pairs[new] = self.tracks[index]
-                taken.add(index)
-        return pairs
+    def _start(self, found: Detection) -> Detection:
+        self.started += 1
+        self.tracks.append(Track(found.shape, number=self.started))
+        return self._vote(self.tracks[-1], found)
 
     def _advance(self, track: Track, found: Detection) -> Detection:
+        if self.line and _crosses(track.shape.centre, found.shape.centre, self.line):
+            track.crossed = True
+            # The frame before may have been its last whole one.
+            self._count(track)
+        track.move(found.shape)
+        track.absent = 0
+        return self._vote(track, found)
+
+    def _vote(self, track: Track, found: Detection) -> Detection:
         shape, answer = found.shape, found.answer
-        track.velocity = np.subtract(shape.centre, track.shape.centre) / (track.unseen + 1)
-        track.shape, track.unseen = shape, 0
         track.votes.append(answer.label)
         if self.learner and not shape.cut:
             track.masks.append(shape.mask)
-
-        votes = Counter(label for label in track.votes if label is not None)
-        # One vote for another class is enough to withhold a label.
-        if len(votes) == 1 and votes.total() >= VOTES and not shape.cut:
-            (label,) = votes
-            if track.label != label:
-                self.counts += Counter([label])
-                self.counts -= Counter([track.label] if track.label else [])
-                track.label = label
-            # Anything further off may be another object that has taken this one's place.
-            if is_near_miss(answer):
-                answer = replace(answer, label=label, verdict="held")
+        if label := track.steady:
+            if track.label not in (None, label):
+                # A part does not change its class, so another has taken its place.
+                self.started += 1
+                track.number, track.crossed = self.started, track.crossed and not track.counted
+                track.counted = False
+            track.label = label
+            self._count(track)
         elif answer.label is not None:
             answer = withheld(answer, "unsteady")
         return Detection(shape, answer, track.number)
+
+    def _count(self, track: Track) -> None:
+        if (label := track.steady) and not track.counted and (track.crossed or not self.line):
+            self.counts[label] += 1
+            track.counted = True
 
     def _learn(self, track: Track, keep: int) -> None:
         if self.learner and len(track.masks) > 2:
@@ -125,3 +145,33 @@ class Tracker:
             if model is not self.learner.model:
                 self.learner.use(model)
         del track.masks[: len(track.masks) - keep]
+
+
+def view_of(pixels: Array, search: Search) -> Box:
+    part, left, top = search.crop(pixels)
+    return left, top, part.shape[1], part.shape[0]
+
+
+def _hides(front: Shape, back: Shape) -> bool:
+    """Whether most of one shape's pixels lie on the other."""
+    points = (np.argwhere(back.silhouette)[:, ::-1] + 0.5) * _grain(back) + back.box[:2]
+    cells = np.floor((points - front.box[:2]) / _grain(front)).astype(int)
+    x, y = cells[((cells >= 0) & (cells < front.silhouette.shape[::-1])).all(axis=1)].T
+    return 2 * np.count_nonzero(front.silhouette[y, x]) > len(points)
+
+
+def _grain(shape: Shape) -> Array:
+    """The width and height of a cell of its silhouette, in pixels."""
+    return np.divide(shape.box[2:], shape.silhouette.shape[::-1])
+
+
+def _crosses(start: Point, end: Point, line: Line) -> bool:
+    """Whether each of the two segments has its ends on different sides of the other."""
+
+    def side(a: Point, b: Point, point: Point) -> float:
+        return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0])
+
+    one, other = line[:2], line[2:]
+    # A centre exactly on the line belongs to one side, so that a step onto it and off it is one.
+    changes_sides = (side(one, other, start) > 0) != (side(one, other, end) > 0)
+    return changes_sides and side(start, end, one) * side(start, end, other) <= 0

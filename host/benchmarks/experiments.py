@@ -17,6 +17,7 @@ from gspped.model.training import radii
 from gspped.model.training.extend import extend
 from gspped.model.training.prune import prune
 
+from .. import outputs
 from .accuracy import score, trained
 from .suites import VIEWS, Row, percent
 
@@ -99,9 +100,10 @@ def _unfiltered(model: Model) -> Model:
 
 
 def draw(rows: list[Row], path: Path) -> None:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(16, 6), layout="constrained")
+    figure = Figure(figsize=(16, 6), dpi=80, layout="constrained")
     for column, (name, (varied, shown)) in zip(
         figure.subplots(2, len(AXES)).T, AXES.items(), strict=True
     ):
@@ -118,4 +120,6 @@ def draw(rows: list[Row], path: Path) -> None:
             plot.set(xlabel=varied, ylabel=quantity + unit)
             plot.grid(alpha=0.3)
         column[0].legend(fontsize="small")
-    figure.savefig(path, dpi=80)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    outputs.save_picture(np.asarray(canvas.buffer_rgba())[..., :3], path)

@@ -1,32 +1,30 @@
-import signal
+import json
 import sys
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Generator
+from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
-from threading import Event
-
-from PIL import Image
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
-from gspped.model.training import store
 
+from .. import outputs
 from ..console import Console
 from ..detection import Detection, detect, detect_in_file, in_words
 from ..devices.link import LinkError
+from ..learning import learning
 from ..pictures import images, video
-from ..pictures.folders import read_each
 from ..recogniser import Recogniser
 from ..render.annotate import annotated, counted, listed
-from ..tracking import Tracker
+from ..sequences import are_frames
+from ..stopping import Stop
+from ..tracking import Line, Tracker, view_of
 from . import (
     Names,
     check_model_output,
-    check_output,
     device_option,
     format_options,
     model_argument,
@@ -35,7 +33,12 @@ from . import (
     search_options,
 )
 
-MORE_ROOM = "train it again with a larger --capacity, or with --cutoff 0.5 to prune it"
+MARKED = "-marked"
+"""Ends the stem of each file in a folder of annotations."""
+FAR = 1e6
+"""No picture reaches this many pixels, and OpenCV cannot draw a line much beyond."""
+Frame = tuple[Path, Array, list[Detection]]
+"""The file that it came from, its pixels and its objects."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,11 +59,29 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--learn", action="store_true", help="extend the model from the objects in a video")
     add("-o", "--output", type=Path, metavar="MODEL", help="save what is learnt here, not in place")
-    add("--stills", action="store_true", help="a folder holds photographs, not frames")
+    add(
+        "--line",
+        type=_line,
+        metavar="X1,Y1,X2,Y2",
+        help="in a video, count only the parts that cross between these two points",
+    )
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--stills", action="store_true", help="a folder holds photographs, not frames")
+    kind("--video", action="store_true", help="a folder holds frames, not photographs")
     add("--frames", type=int, metavar="COUNT", help="stop each video after this many")
     device_option(parser)
     format_options(parser)
     search_options(parser, objects=False)
+
+
+def _line(text: str) -> Line:
+    try:
+        x1, y1, x2, y2 = line = tuple(map(float, text.split(",")))
+        if (x1, y1) != (x2, y2) and all(abs(value) < FAR for value in line):
+            return x1, y1, x2, y2
+    except ValueError:
+        pass
+    raise ArgumentTypeError("give two different points, such as 320,0,320,480")
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -80,58 +101,51 @@ class _Run:
     def __init__(self, args: Namespace, console: Console, recogniser: Recogniser) -> None:
         self.args, self.console, self.recogniser = args, console, recogniser
         self.search, self.names = search_from(args), Names()
+        self.stop = Stop()
 
     def all(self) -> None:
-        args, first = self.args, self.recogniser.model
+        args = self.args
         sources = [source for path in args.paths for source in self.sources(path)]
-        if args.learn:
-            if not any(moving for _, moving in sources):
-                raise GsppedError("--learn needs a video, a folder of frames or a camera")
-            if not self.room():
-                raise GsppedError(
-                    f"{args.model} has no room to learn: all {first.options.capacity} "
-                    f"templates are in use; {MORE_ROOM}"
-                )
+        if (args.learn or args.line) and not any(moving for _, moving in sources):
+            option = "--learn" if args.learn else "--line"
+            raise GsppedError(f"{option} needs a video, a folder of frames or a camera")
         if self.annotates_one_file() and len(sources) > 1:
             raise GsppedError(f"{args.annotate} can hold only one source: name a folder")
-        try:
+        lesson = learning(self.recogniser, args.model, args.output, self.console.say)
+        with self.stop, lesson if args.learn else nullcontext():
             for path, moving in sources:
                 try:
-                    (self.video if moving else self.photograph)(path)
+                    (self.film if moving else self.photograph)(path)
                 except GsppedError as error:
                     self.console.complain(error)
-        finally:
-            if args.learn:
-                self.save(len(self.recogniser.model.bank.templates) - len(first.bank.templates))
+                if self.stop.asked:
+                    break
 
     def sources(self, path: Path) -> list[tuple[Path, bool]]:
         """Each with whether it is a video."""
         if not path.is_dir():
             return [(path, video.is_camera(path) or path.suffix.lower() in video.SUFFIXES)]
-        files = video.frame_files(path)
+        # The last run's annotations may lie among the photographs.
+        files = [
+            file
+            for file in video.frame_files(path)
+            if not (file.stem.endswith(MARKED) and outputs.is_ours(file))
+        ]
         if not files:
             self.console.complain(no_images([path]))
+        elif self.args.video:
+            return [(path, True)]
         elif len(files) > 1 and not self.args.stills:
-            if self.are_frames(files):
+            if are_frames(files, self.recogniser, self.search):
                 self.console.say(f"{path}: these are frames; use --stills if they are photographs.")
                 return [(path, True)]
-            self.console.say(f"{path}: its objects do not carry on, so these are photographs.")
+            self.console.say(f"{path}: these are photographs; use --video if they are frames.")
         return [(file, False) for file in files]
 
-    def are_frames(self, files: list[Path]) -> bool:
-        """Whether most objects of the first picture that has any carry on into the next."""
-        tracker = Tracker()
-        pictures = read_each(
-            files[:100], lambda file: detect(self.recogniser, file, self.search), lambda error: None
-        )
-        for _, found in pictures:
-            if tracker.tracks:
-                pairs = tracker.pairs([each.shape for each in found])
-                return 2 * len(pairs) >= len(tracker.tracks)
-            tracker.follow(found)
-        return len(files) > 2
-
     def photograph(self, path: Path) -> None:
+        suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
+        if target := self.target(path, suffix):
+            outputs.check_picture(target, path)
         pixels, found = detect_in_file(self.recogniser, path, self.search)
         self.report(path, None, found)
         counts = counted(found)
@@ -141,37 +155,48 @@ class _Run:
         )
         if not found:
             self.console.say(f"{path}: for small or faint objects, try --min-area or --threshold.")
-        suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
-        if target := self.target(path, suffix):
-            images.save(Image.fromarray(annotated(pixels, found)), target)
+        if target:
+            outputs.save_picture(annotated(pixels, found, counts), target)
 
-    def video(self, path: Path) -> None:
-        tracker = Tracker(self.recogniser if self.args.learn else None)
+    def film(self, path: Path) -> None:
+        line = self.args.line
+        tracker = Tracker(self.recogniser if self.args.learn else None, line)
+
+        def draw(frame: Frame) -> Array:
+            return annotated(*frame[1:], tracker.counts, line)
+
         start, count = time.perf_counter(), 0
-        with ExitStack() as stack:
-            source = stack.enter_context(video.open_video(path, self.console.complain))
-            target = self.target(path, ".mp4")
-            writer = target and stack.enter_context(closing(video.Writer(target, source.rate)))
-            stop = stack.enter_context(_interruption())
-            for count, (file, pixels) in enumerate(islice(source.frames, self.args.frames), 1):
-                found = tracker.follow(self.in_frame(file, count - 1, pixels))
-                self.report(file, count - 1, found)
-                if writer:
-                    writer.write(annotated(pixels, found))
-                if stop.is_set():
-                    break
-            tracker.finish()
-        self.console.say(
-            f"{path}: {count} frames at {count / (time.perf_counter() - start):.0f} a second; "
-            f"tracks: {_listed(tracker.counts)}"
-        )
-        if stop.is_set():
-            raise KeyboardInterrupt
+        with video.open_video(path, self.console.complain) as source:
+            frames = self.followed(source, tracker)
+            if target := self.target(path, ".mp4"):
+                outputs.check_video(target, path)
+                frames = outputs.filmed(frames, draw, target, source.rate)
+            try:
+                with closing(frames):
+                    for count, (file, _, found) in enumerate(frames, 1):
+                        self.report(file, count - 1, found)
+            finally:
+                tracker.finish()
+        if self.args.json:
+            self.console.say(json.dumps({"file": str(path), "counts": tracker.counts}))
+        else:
+            self.console.say(
+                f"{path}: {count} frames at {count / (time.perf_counter() - start):.0f} a second; "
+                f"{'crossed the line' if line else 'tracks'}: {_listed(tracker.counts)}"
+            )
+
+    def followed(self, source: video.Video, tracker: Tracker) -> Generator[Frame, None, None]:
+        for number, (file, pixels) in enumerate(islice(source.frames, self.args.frames)):
+            # A region or a line that misses the picture ends the video.
+            with images.about(file):
+                view = view_of(pixels, self.search)
+                tracker.check_line(view)
+            yield file, pixels, tracker.follow(self.in_frame(file, number, pixels), view)
+            if self.stop.asked:
+                return
 
     def in_frame(self, file: Path, number: int, pixels: Array) -> list[Detection]:
-        """A frame that makes no sense is passed over; a region that misses ends the video."""
-        with images.about(file):
-            self.search.crop(pixels)
+        """A frame that makes no sense is passed over."""
         try:
             return detect(self.recogniser, pixels, self.search)
         except LinkError:
@@ -210,41 +235,10 @@ class _Run:
         if (target := self.args.annotate) is None:
             return None
         if not self.annotates_one_file():
-            target /= f"{self.names.stem(source)}-marked{suffix}"
+            target /= f"{self.names.stem(source)}{MARKED}{suffix}"
         target.parent.mkdir(parents=True, exist_ok=True)
-        check_output(target, [self.args.model, source, *self.args.paths])
         return target
-
-    def room(self) -> int:
-        model = self.recogniser.model
-        return model.options.capacity - len(model.bank.templates)
-
-    def save(self, learnt: int) -> None:
-        path = self.args.output or self.args.model
-        if learnt or self.args.output:
-            store.save(self.recogniser.model, path)
-            self.console.say(f"Learnt {learnt} templates and saved {path}.")
-        else:
-            self.console.say(f"Nothing was both new and safe to learn, so {path} is unchanged.")
-        if not self.room():
-            self.console.say(f"The model is full and has stopped learning; {MORE_ROOM}.")
 
 
 def _listed(counts: Counter[str]) -> str:
     return listed(counts) or "none labelled"
-
-
-@contextmanager
-def _interruption() -> Iterator[Event]:
-    """Ctrl-C is how a camera is stopped, so it waits for the frame's end. A second one does not."""
-    stop = Event()
-
-    def interrupt(*details: object) -> None:
-        signal.signal(signal.SIGINT, before)
-        stop.set()
-
-    before = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield stop
-    finally:
-        signal.signal(signal.SIGINT, before)

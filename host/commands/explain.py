@@ -2,16 +2,14 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from math import dist
 from pathlib import Path
 
-from PIL import Image
-
 from gspped.model.errors import GsppedError
 from gspped.model.training import store
 
+from .. import outputs
 from ..console import Console
-from ..pictures import images
 from ..pictures.reading import read_shapes, whole_ones
 from ..render.explain import explain
-from . import check_output, model_argument, search_from, search_options
+from . import model_argument, search_from, search_options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,7 +30,7 @@ def _point(text: str) -> tuple[float, float]:
 
 
 def run(args: Namespace, console: Console) -> None:
-    check_output(args.output, [args.image, args.model])
+    outputs.check_picture(args.output, args.image)
     model = store.load(args.model)
     shapes = read_shapes(args.image, search_from(args))
     shape, *others = whole_ones(shapes)
@@ -46,5 +44,5 @@ def run(args: Namespace, console: Console) -> None:
             f"as with --at {shape.centre[0]:.0f},{shape.centre[1]:.0f}"
         )
     picture, sentence = explain(model, shape)
-    images.save(Image.fromarray(picture), args.output)
+    outputs.save_picture(picture, args.output)
     console.line(sentence)

@@ -11,8 +11,13 @@ from ..detection import Detection
 from .drawing import AMBER, GREEN, INK, PAPER, RED, Colour, width_of, write
 
 
-def annotated(pixels: Array, detections: list[Detection]) -> Array:
-    """Each object's outline, box, centre and label, and in the corner the counts."""
+def annotated(
+    pixels: Array,
+    detections: list[Detection],
+    counts: Counter[str],
+    line: tuple[float, float, float, float] | None = None,
+) -> Array:
+    """Each object's outline, box, centre and label, the counting line, and the counts."""
     if pixels.dtype == bool or pixels.max() == 1:
         pixels = pixels * np.uint8(255)
     canvas: Array = (
@@ -20,6 +25,9 @@ def annotated(pixels: Array, detections: list[Detection]) -> Array:
     )
     size = max(13, max(canvas.shape) // 70)
     pen = max(1, size // 12)
+    if line:
+        x1, y1, x2, y2 = map(round, line)
+        cv2.line(canvas, (x1, y1), (x2, y2), AMBER, 2 * pen)
     for found in detections:
         shape, answer = found.shape, found.answer
         left, top, width, _ = shape.box
@@ -28,7 +36,7 @@ def annotated(pixels: Array, detections: list[Detection]) -> Array:
             shape.silhouette.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
         )
         scale = width / shape.silhouette.shape[1]
-        lines = [((line + 0.5) * scale + (left, top)).astype(np.int32) for line in outlines]
+        lines = [((each + 0.5) * scale + (left, top)).astype(np.int32) for each in outlines]
         cv2.polylines(canvas, lines, True, colour, pen)
         text = answer.label or ("cut" if shape.cut else "rejected")
         if not shape.cut:
@@ -40,7 +48,7 @@ def annotated(pixels: Array, detections: list[Detection]) -> Array:
         if found.track is not None:
             text = f"#{found.track} {text}"
         _tag(canvas, text, left, top, size, colour)
-    if summary := listed(counted(detections)):
+    if summary := listed(counts):
         _tag(canvas, summary, 0, len(canvas), size, INK)
     return canvas
 
