@@ -118,6 +118,8 @@ def pairs(courses: Sequence[Course], found: Sequence[Detection], view: Box) -> d
         travels[~foreseen] = own[guides][nearest[~foreseen, 0]]
         foreseen[:] = True
     pairing.take(foreseen, travels, ON_COURSE)
+    # The velocity of a cut object is not measured, so it may have stopped at the edge.
+    pairing.take(pairing.old.cut, np.zeros_like(own), ON_COURSE)
     pairing.take(pairing.recent, pairing.together(travels), REACH)
     pairing.take(pairing.old.free, own, REACH)
     return pairing.made

@@ -72,7 +72,8 @@ def _continues(before: dict[int, Track], found: list[Detection]) -> bool:
     for each in found:
         shape = each.shape
         if track := before.get(each.track or 0):
-            miss = np.hypot(*(np.subtract(shape.centre, track.shape.centre) - track.velocity))
+            step = np.subtract(shape.centre, track.shape.centre)
+            miss = min(np.hypot(*step), np.hypot(*step - track.velocity))
             # Its first step cannot be foreseen.
             if alike(track.shape, shape) and (not track.steps or miss <= EXACT * length(shape)):
                 carried += shape.area

@@ -157,7 +157,7 @@ def _hides(front: Shape, back: Shape) -> bool:
     points = (np.argwhere(back.silhouette)[:, ::-1] + 0.5) * _grain(back) + back.box[:2]
     cells = np.floor((points - front.box[:2]) / _grain(front)).astype(int)
     x, y = cells[((cells >= 0) & (cells < front.silhouette.shape[::-1])).all(axis=1)].T
-    return 2 * np.count_nonzero(front.silhouette[y, x]) > len(points)
+    return 2 * int(front.silhouette[y, x].sum()) > len(points)
 
 
 def _grain(shape: Shape) -> Array:

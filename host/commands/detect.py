@@ -156,7 +156,7 @@ class _Run:
         if not found:
             self.console.say(f"{path}: for small or faint objects, try --min-area or --threshold.")
         if target:
-            outputs.save_picture(annotated(pixels, found, counts), target)
+            outputs.save_picture(annotated(pixels, found), target)
 
     def film(self, path: Path) -> None:
         line = self.args.line

@@ -42,8 +42,10 @@ def reading(path: Path, complain: Complain) -> Iterator[tuple[Iterator[Array], f
 
 
 def _opened(path: Path) -> InputContainer:
+    # FFmpeg otherwise keeps the size that an FLV file states to itself.
+    options = {"flv_full_metadata": "1"} if path.suffix.lower() == ".flv" else {}
     try:
-        return av.open(_address(path), "r")
+        return av.open(_address(path), "r", container_options=options)
     except av.FFmpegError as error:
         unreadable = isinstance(error, FileNotFoundError | PermissionError)
         reason = error.strerror if unreadable else "it is not a video, or it is damaged"
@@ -101,6 +103,9 @@ def _is_incomplete(container: InputContainer, stream: av.VideoStream, log: Log) 
         case "avi":
             # FFmpeg scales the duration down by the share of the file that is missing.
             return (stream.duration or 0) < stream.frames
+        case "flv":
+            stated = container.metadata.get("filesize", "")
+            return stated.isdecimal() and int(stated) > size
         case "matroska,webm":
             # FFmpeg passes over a broken element, and tells only its log.
             return any(author == container.format.name for _, author, _ in log)

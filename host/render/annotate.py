@@ -14,10 +14,10 @@ from .drawing import AMBER, GREEN, INK, PAPER, RED, Colour, width_of, write
 def annotated(
     pixels: Array,
     detections: list[Detection],
-    counts: Counter[str],
+    counts: Counter[str] | None = None,
     line: tuple[float, float, float, float] | None = None,
 ) -> Array:
-    """Each object's outline, box, centre and label, the counting line, and the counts."""
+    """Each object's outline, box, centre and label, the line, and a video's counts or its own."""
     if pixels.dtype == bool or pixels.max() == 1:
         pixels = pixels * np.uint8(255)
     canvas: Array = (
@@ -48,7 +48,7 @@ def annotated(
         if found.track is not None:
             text = f"#{found.track} {text}"
         _tag(canvas, text, left, top, size, colour)
-    if summary := listed(counts):
+    if summary := listed(counted(detections) if counts is None else counts):
         _tag(canvas, summary, 0, len(canvas), size, INK)
     return canvas
 

@@ -80,8 +80,8 @@ def test_a_trimmed_video_is_healthy(tmp_path):
 
 @pytest.mark.parametrize(
     ("suffix", "codec", "into"),
-    # The last two kinds are streams, which may rightly end after any frame.
-    [(*kind, 21) for kind in KINDS] + [(*kind, 0) for kind in KINDS[:-2]],
+    # A transport stream may rightly end after any frame.
+    [(*kind, 21) for kind in KINDS] + [(*kind, 0) for kind in KINDS if kind[0] != "ts"],
 )
 def test_a_video_that_lacks_its_last_frames_gets_one_line(tmp_path, capfd, suffix, codec, into):
     """The cut falls so many bytes `into` a frame."""

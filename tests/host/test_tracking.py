@@ -134,6 +134,12 @@ def test_a_rim_around_the_parts_hides_none_of_them():
     assert counts(([part("star") + rim] * 4 + [rim] * 3) * 2) == {"star": 2}
 
 
+def test_a_passing_speck_does_not_take_a_part_that_rests_at_the_edge():
+    frames = [part("star", x) for x in [90, 60, 30, -2, -2]]
+    frames[-1] += part("cross", 150, size=64)
+    assert counts(frames + [part("star", 2)] * 4) == {"star": 1}
+
+
 def test_parts_that_come_and_go_by_one_edge():
     lefts = [-60, -30, 5, 20, 20, 20, 5, -30, -60, -99]
     assert counts([part("star", x) for x in lefts] * 3) == {"star": 3}
