@@ -65,11 +65,8 @@ class Tracker:
         if self.line:
             x1, y1, x2, y2 = map(round, self.line)
             if not cv2.clipLine(view, (x1, y1), (x2, y2))[0]:
-                raise GsppedError(
-                    "the line lies outside the {2}x{3} pixels at {0},{1} that are searched".format(
-                        *view
-                    )
-                )
+                searched = "{2}x{3} pixels at {0},{1}".format(*view)
+                raise GsppedError(f"the line lies outside the {searched} that are searched")
 
     def follow(self, detections: list[Detection], view: Box = EVERYWHERE) -> list[Detection]:
         """`view` is the part of the frame that was searched. It shows where objects can enter."""
