@@ -14,7 +14,7 @@ _HOMES = {
     "Detection": "host.detection",
     "detect": "host.detection",
     "Search": "host.pictures.shapes",
-    "Tracker": "host.tracking",
+    "Tracker": "host.tracking.tracker",
     "AreaLimit": "model.trained",
     "read_mask": "host.pictures.reading",
     "read_examples": "host.pictures.folders",

@@ -14,7 +14,7 @@ from gspped.hdl.config import Config
 from gspped.hdl.frames.axi import AxiVideo
 from gspped.hdl.loader import model_packet
 from gspped.hdl.parts import verilog
-from gspped.model import mask
+from gspped.model import files, mask
 from gspped.model.descriptor.chain import describe
 from gspped.model.formats import SIDE, Array, Record
 from gspped.model.frames.finder import Finder
@@ -43,10 +43,10 @@ def export(model: Model, config: Config, folder: Path) -> Path:
     views = [view(picture, random)[0] for picture in random.choice(model.examples.masks, VIEWS)]
     if config.frames:
         module, top = "gspped_video", AxiVideo(config, model.bank)
-        files, about = _frame_vectors(model, views, random)
+        texts, about = _frame_vectors(model, views, random)
     else:
         module, top = "gspped_core", AxiCore(config, model.bank)
-        files, about = _mask_vectors(model, views, mask_width(config))
+        texts, about = _mask_vectors(model, views, mask_width(config))
     description = {
         "method": config.method.name,
         "pixels": config.pixels,
@@ -54,25 +54,35 @@ def export(model: Model, config: Config, folder: Path) -> Path:
         "capacity": config.capacity,
         "classes": model.examples.names,
     }
-    files |= {
+    texts |= {
         f"{module}.v": HEADER + verilog.convert(top, module),
         "model.hex": _hex([byte] for byte in model_packet(model.bank)),
-        "core.json": json.dumps(description | about, indent=2) + "\n",
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        (folder / name).write_text(text)
+    _write(folder, json.dumps(description | about, indent=2) + "\n", texts)
     return folder / f"{module}.v"
+
+
+def _write(folder: Path, description: str, texts: dict[str, str]) -> None:
+    """The files of an earlier export are replaced. They are known by its `core.json`."""
+    marker = folder / "core.json"
+    files.check_own(marker, "method", "lanes", "classes")
+    for path in (folder / name for name in texts):
+        if path.exists() and not marker.exists():
+            raise files.foreign(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in ({marker.name: description} | texts).items():
+        with files.replacing(folder / name) as file:
+            file.write(text.encode())
 
 
 def _mask_vectors(model: Model, views: list[Array], width: int) -> Vectors:
     method = model.bank.method
     masks = np.array([*views, *corner_cases().values()])
-    files = {
+    texts = {
         "masks.hex": _hex(mask.pack(masks).reshape(-1, width // 8)),
         "results.hex": _hex(method.result.pack(model.bank.search(describe(method, masks)))),
     }
-    return files, {"result_bits": _widths(method.result)}
+    return texts, {"result_bits": _widths(method.result)}
 
 
 def _frame_vectors(model: Model, views: list[Array], random: Generator) -> Vectors:
@@ -83,11 +93,11 @@ def _frame_vectors(model: Model, views: list[Array], random: Generator) -> Vecto
     levels = patterns.grey(np.hstack([inside, np.pad(large, (1, 1))]), random)
     settings = Settings(width=levels.shape[1], height=len(levels), least=20)
     reports = Reports.of(model.bank, Finder()(levels, settings))
-    files = {
+    texts = {
         "frame.hex": _hex(patterns.pixels(levels).astype("<u2").view(np.uint8).reshape(-1, 2)),
         "reports.hex": _hex(reports.pack(method)),
     }
-    return files, {
+    return texts, {
         "frame": {name: int(value) for name, value in asdict(settings).items()},
         "pixel_bits": _widths(PIXEL),
         "object_bits": _widths(object_record(method)),

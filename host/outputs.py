@@ -13,9 +13,9 @@ from typing import TypeVar
 from PIL import Image
 from PIL.ExifTags import Base
 
+from gspped.model import files
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
-from gspped.model.training import files
 
 PICTURES = {
     ".png": "PNG",
@@ -122,4 +122,4 @@ def _check(path: Path, suffixes: Collection[str], source: Path | None) -> None:
 def _check_replaceable(path: Path) -> None:
     # An empty file, such as mktemp makes, holds nothing to lose.
     if path.exists() and path.stat().st_size and not is_ours(path):
-        raise GsppedError(f"{path} exists and gspped did not write it, so it is left alone")
+        raise files.foreign(path)

@@ -20,6 +20,7 @@ from platformdirs import user_cache_path
 
 from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
+from gspped.model import files
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 
@@ -81,6 +82,7 @@ class Target:
 
 def discard(out: Path) -> None:
     """Remove an earlier build's results, so that nobody takes them for those of a failed one."""
+    files.check_own(out / REPORT, "fmax_mhz", "shapes_per_second")
     for name in BITSTREAM, REPORT:
         (out / name).unlink(missing_ok=True)
 
@@ -107,7 +109,7 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         top = Top(config, target.clock_mhz, memories.placeholder(config))
         chip = Chip(target.board, top, target.clock_mhz)
         plan = platform.prepare(chip, emit_src=False, debug_verilog=False)
-    files = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    sources = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
     placer = WIDE_PLACER if config.wide else PLACER
     device = f"--{target.fpga[:-1]}k --package {target.board.package} --speed {platform.speed}"
     options = f"{device} {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
@@ -116,27 +118,27 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         steps.append(floorplan.pin)
 
     def synthesise(folder: Path) -> None:
-        for name, text in files.items():
+        for name, text in sources.items():
             (folder / name).write_text(text)
         with _step("Synthesising"):
             # Its standard output is lost once ABC has run, and with it any later error.
             tools.run("yosys", "-q", "-L", "yosys-steps.log", "top.ys", folder=folder)
 
     def place_and_route(folder: Path) -> None:
-        mapped = json.loads((_cached("synthesised", files, synthesise) / "top.json").read_text())
+        mapped = json.loads((_cached("synthesised", sources, synthesise) / "top.json").read_text())
         module = mapped["modules"]["top"]
         for step in steps:
             step(module)
         check_fit(target.fpga, _synthesised(module))
         (folder / "top.json").write_text(json.dumps(mapped))
-        (folder / "top.lpf").write_text(files["top.lpf"])
+        (folder / "top.lpf").write_text(sources["top.lpf"])
         with _step(f"Placing and routing, which takes minutes (log in {folder})"):
             outputs = "--textcfg", "routed.config", "--report", "timing.json"
             tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
 
     # These change the netlist too, so an upgrade that changes them must route again.
     recipes = [Path(inspect.getfile(step)).read_text() for step in (*steps, readers)]
-    folder = _cached("routed", (files, recipes, options), place_and_route)
+    folder = _cached("routed", (sources, recipes, options), place_and_route)
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {

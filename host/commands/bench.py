@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gspped.model.errors import GsppedError
 
+from .. import outputs
 from ..benchmarks import accuracy, builds, experiments, frames, hardware, speed
 from ..benchmarks.suites import Row
 from ..console import Console
@@ -59,6 +60,8 @@ def run(args: Namespace, console: Console) -> None:
     elif not all(map(find_spec, ("mahotas", "matplotlib", "sklearn"))):
         raise GsppedError("the peers are optional: run `pip install '.[bench]'` in the checkout")
     else:
+        if args.plot:
+            outputs.check_picture(args.plot)
         show("Open-set recognition", accuracy.open_set(args.data))
         show("MPEG-7 leave-one-out", accuracy.leave_one_out(args.data))
         if args.plot:

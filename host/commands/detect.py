@@ -15,13 +15,13 @@ from .. import outputs
 from ..console import Console
 from ..detection import Detection, detect, detect_in_file, in_words
 from ..devices.link import LinkError
-from ..learning import learning
 from ..pictures import images, video
 from ..recogniser import Recogniser
 from ..render.annotate import annotated, counted, listed
-from ..sequences import are_frames
 from ..stopping import Stop
-from ..tracking import Line, Tracker, view_of
+from ..tracking.learning import learning
+from ..tracking.sequences import are_frames
+from ..tracking.tracker import Line, Tracker, view_of
 from . import (
     Names,
     check_model_output,

@@ -5,10 +5,11 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from .. import files
 from ..errors import GsppedError
+from ..files import check_writable
 from ..trained import Model
-from . import archive, files
-from .files import check_writable
+from . import archive
 
 __all__ = ["check_writable", "load", "save", "update"]
 

@@ -108,6 +108,13 @@ def test_failed_build_leaves_no_bitstream(fake, monkeypatch, capsys, figures, op
     assert list(Path("out").iterdir()) == []
 
 
+@pytest.mark.parametrize("text", ['{"tests": 3}', "[1]", "notes"])
+def test_another_report_is_left_alone(fake, capsys, text):
+    Path("out", flow.REPORT).write_text(text)
+    assert build() == 1 and "gspped did not write it" in capsys.readouterr().err
+    assert Path("out", flow.REPORT).read_text() == text
+
+
 def test_patch_that_misses_the_memories_is_noticed(demo_model, tmp_path, monkeypatch):
     monkeypatch.setattr(tools, "run", lambda *args, folder: None)
     (tmp_path / "patched").write_text(".bram_init 3\n1ff 000 013\n\n.tile X\n")

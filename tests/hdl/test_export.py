@@ -12,6 +12,7 @@ import pytest
 from gspped.hdl.config import Config
 from gspped.host.cli import main
 from gspped.host.export import export
+from gspped.model.errors import GsppedError
 from gspped.model.training import store
 from gspped.sim import four_state, verilator
 from gspped.sim.benches.runner import simulate
@@ -57,6 +58,16 @@ def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path
     assert not [name for name in memories if re.search(rf"<= {re.escape(name)} ?\[", source)]
     got, wanted = four_state.answers(tmp_path, source, language)
     assert got == wanted
+
+
+@pytest.mark.parametrize("name", ["core.json", "model.hex"])
+def test_export_replaces_only_its_own_files(demo_model, tmp_path, name):
+    (tmp_path / name).write_text('{"mine": 1}')
+    with pytest.raises(GsppedError, match=f"{name} exists and gspped did not write it"):
+        export(demo_model, Config(), tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"mine": 1}']
+    (tmp_path / name).unlink()
+    assert export(demo_model, Config(), tmp_path) == export(demo_model, Config(), tmp_path)
 
 
 def test_amaranth_example_in_the_manual(demo_model, tmp_path, monkeypatch, capsys):

@@ -9,10 +9,10 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-from .detection import Detection, withheld
+from ..detection import Detection, withheld
+from ..pictures.shapes import Box, Search, Shape
+from ..recogniser import Recogniser
 from .motion import EVERYWHERE, MEMORY, Course, pairs
-from .pictures.shapes import Box, Search, Shape
-from .recogniser import Recogniser
 
 VOTES = 3
 """Frames that show that an object is there, or that one which lay still has been taken away."""

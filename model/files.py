@@ -1,5 +1,6 @@
 """Replacing a file: whole or not at all, by one writer at a time, and with its permissions."""
 
+import json
 import os
 import shutil
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from ..errors import GsppedError
+from .errors import GsppedError
 
 
 def check_writable(path: Path | str) -> None:
@@ -54,6 +55,18 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+
+
+def check_own(path: Path, *keys: str) -> None:
+    """Refuse a file that exists, unless it is a JSON object of gspped's, which has these keys."""
+    with suppress(ValueError, TypeError, IsADirectoryError):
+        if not path.exists() or set(keys) <= dict(json.loads(path.read_bytes())).keys():
+            return
+    raise foreign(path)
+
+
+def foreign(path: Path) -> GsppedError:
+    return GsppedError(f"{path} exists and gspped did not write it, so it is left alone")
 
 
 def _target(path: Path | str) -> Path:

@@ -7,13 +7,13 @@ import numpy as np
 
 from gspped.model.formats import Array
 
-from .detection import Detection, detect
+from ..detection import Detection, detect
+from ..pictures import images
+from ..pictures.folders import read_each
+from ..pictures.shapes import Search
+from ..recogniser import Recogniser
 from .motion import MEMORY, STILL, alike, length
-from .pictures import images
-from .pictures.folders import read_each
-from .pictures.shapes import Search
-from .recogniser import Recogniser
-from .tracking import Track, Tracker, view_of
+from .tracker import Track, Tracker, view_of
 
 SAMPLE = 40
 """Pictures with objects that are looked at, at most."""

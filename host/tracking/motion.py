@@ -9,8 +9,8 @@ import numpy as np
 
 from gspped.model.formats import Array
 
-from .detection import Detection
-from .pictures.shapes import Box, Shape
+from ..detection import Detection
+from ..pictures.shapes import Box, Shape
 
 MEMORY = 5
 """Frames that are remembered of an object."""
