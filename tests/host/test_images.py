@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from gspped.host.pictures import folders, images
+from gspped.host.pictures import folders
+from gspped.host.pictures.reading import read_mask
 from gspped.model.errors import GsppedError
 from gspped.model.mask import fit
 from gspped.model.synthetic import shapes
@@ -33,7 +34,7 @@ def tight(silhouette):
 
 def read(tmp_path, image, name="a.png", polarity="auto", **options):
     image.save(tmp_path / name, **options)
-    return images.read_mask(tmp_path / name, polarity)
+    return read_mask(tmp_path / name, polarity)
 
 
 LOSSLESS = {
@@ -146,7 +147,7 @@ def png_header(width, height):
 def test_a_bad_file_is_named(tmp_path, name, content, reason):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(GsppedError, match=f"{name}: .*{reason}"):
-        images.read_mask(tmp_path / name)
+        read_mask(tmp_path / name)
 
 
 @pytest.mark.parametrize("kind", ["png", "jpg", "gif", "bmp", "tif", "pgm", "webp"])
@@ -155,7 +156,7 @@ def test_a_truncated_file_is_refused(tmp_path, kind):
     painted(0, 255).save(path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(GsppedError, match="damaged"):
-        images.read_mask(path)
+        read_mask(path)
 
 
 @pytest.mark.parametrize(
