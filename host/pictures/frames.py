@@ -12,7 +12,7 @@ from gspped.model.frames.formats import AREA, LIMITS, Fault, Settings
 from gspped.model.frames.otsu import otsu
 from gspped.model.frames.reports import FrontEnd
 
-from . import silhouettes
+from .levels import border
 from .shapes import CHANNELS, Search, Shape
 
 
@@ -52,7 +52,7 @@ class Frame:
             # Nothing stands out, and nothing is above this.
             threshold, dark = 255, False
         elif search.polarity == "auto" and part.dtype != bool:
-            dark = bool(silhouettes.border(self.levels > threshold).mean() > 0.5)
+            dark = bool(border(self.levels > threshold).mean() > 0.5)
         each = self._scales.prod()
         greatest = np.inf if search.max_area is None else search.max_area
         self.settings = Settings(

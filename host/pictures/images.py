@@ -12,6 +12,8 @@ from PIL import Image, ImageOps
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
+from . import levels, surrounds
+
 FORMATS = "PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP", "AVIF"
 APPLE_SUFFIXES = {".heic", ".heif"}
 """Not decoded, but not passed over in silence either."""
@@ -77,21 +79,29 @@ def read_pixels(path: Path | str) -> Array:
 
 
 def _pixels(image: Image.Image) -> Array:
-    if image.mode.startswith(("I", "F")):
-        # Deep pictures seldom use their whole range, so cutting off the low byte would blank them.
-        levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-        levels -= levels.min()
-        return np.rint(levels * (255 / (levels.max() or 1))).astype(np.uint8)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if not image.has_transparency_data:
-        return np.asarray(image if image.mode == mode else image.convert(mode))
-    image = image.convert("RGBA")
-    colours, alpha = np.asarray(image.convert(mode)), np.asarray(image.getchannel("A"))
+    deep = image.mode.startswith(("I", "F"))
+    if deep:
+        pixels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    elif image.has_transparency_data:
+        image = image.convert("RGBA")
+        return _uncovered(np.asarray(image.convert(mode)), np.asarray(image.getchannel("A")))
+    else:
+        pixels = np.asarray(image if image.mode == mode else image.convert(mode))
+    # JPEG keeps no label exact, but leaves flat blocks of low levels on a black ground.
+    if image.format != "JPEG" and (found := levels.labelled(np.atleast_3d(pixels))) is not None:
+        return found * np.uint8(255)
+    return levels.stretched(pixels) if deep else pixels
+
+
+def _uncovered(colours: Array, alpha: Array) -> Array:
+    """What shows the shape in a picture with transparency: that itself, or the colours."""
     opaque = alpha > alpha.max() // 2
     if opaque.all() or not opaque.any():
         return colours
     seen = colours[opaque]
-    if opaque.mean() > 1 - TRIMMING and np.ptp(seen, axis=0).max() > 127:
+    only_trimmed = opaque.mean() > 1 - TRIMMING and np.ptp(seen, axis=0).max() > 127
+    if only_trimmed or surrounds.is_card(np.atleast_3d(colours), opaque):
         trimmed = colours.copy()
         trimmed[~opaque] = np.median(seen, axis=0)
         return trimmed

@@ -4,13 +4,16 @@ A plain silhouette needs neither OpenCV nor SciPy, which are slow to load. So th
 them are imported only for a picture that needs them.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.reports import FrontEnd
 
-from . import images, silhouettes
+from . import images, silhouettes, surrounds
+from .pieces import without_specks
 from .shapes import Search, Shape
 
 
@@ -18,10 +21,18 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
     """Every object in a picture, cut ones included, from top to bottom."""
     part, left, top = search.crop(pixels)
     silhouettes.check_not_blank(part)
-    if search.objects == "one" or (search.objects == "auto" and silhouettes.is_two_tone(part)):
-        found = silhouettes.silhouette(part, search.polarity)
-        return [Shape(found, (left, top, found.shape[1], found.shape[0]))]
-    return find_objects(pixels, search)
+    if search.objects == "many" or (search.objects == "auto" and not silhouettes.is_two_tone(part)):
+        if search.whole_frames:
+            return find_objects(pixels, search)
+        return _segmented(pixels, search, find_shapes)
+    found = silhouettes.silhouette(part, search.polarity)
+    shape = Shape(found, (left, top, found.shape[1], found.shape[0]))
+    if search.objects == "one" and search.polarity != "auto":
+        # The user has left nothing to guess.
+        return [shape]
+    if region := surrounds.opening(pixels, [shape], search):
+        return find_shapes(pixels, replace(search, region=region))
+    return [replace(shape, silhouette=without_specks(found, shape.pieces))]
 
 
 def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) -> list[Shape]:
@@ -30,9 +41,19 @@ def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) 
         from .frames import Frame
 
         return search.chosen(Frame(pixels, search).found(device))
+    return _segmented(pixels, search, find_objects)
+
+
+def _segmented(
+    pixels: Array, search: Search, inside: Callable[[Array, Search], list[Shape]]
+) -> list[Shape]:
+    """The host's segmentation or, if that gives a frame, what is found `inside` it."""
     from .scenes import segment
 
-    return search.chosen(segment(pixels, search))
+    shapes = list(segment(pixels, search))
+    if region := surrounds.opening(pixels, shapes, search):
+        return inside(pixels, replace(search, region=region))
+    return search.chosen(shapes)
 
 
 def read_mask(path: Path | str, polarity: str = "auto") -> Array:

@@ -11,6 +11,8 @@ from gspped.model.formats import Array
 from gspped.model.frames.formats import LARGEST
 from gspped.model.mask import fit
 
+from .pieces import Pieces
+
 POLARITIES = "auto", "light", "dark"
 """Whether the shape is lighter or darker than its background."""
 OBJECTS = "auto", "one", "many"
@@ -98,6 +100,10 @@ class Shape:
     @cached_property
     def mask(self) -> Array:
         return fit(self.silhouette)
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces.of(self.silhouette)
 
     @cached_property
     def area(self) -> int:

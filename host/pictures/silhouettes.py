@@ -5,6 +5,8 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
+from .levels import border, extremes
+
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 """The weights of BT.601, by which Pillow and OpenCV turn colour into grey."""
 ICON = 100
@@ -87,15 +89,15 @@ def _middle(values: Array) -> Array:
 
 def lighter(pixels: Array) -> Array:
     """Where a picture is lighter than halfway between its extremes."""
-    grey = pixels[..., 0]
+    planes = map(np.ascontiguousarray, pixels.transpose(2, 0, 1))
+    # The channel with the most contrast parts even two colours that are equally bright.
+    grey, low, high = max(((p, *extremes(p)) for p in planes), key=lambda each: each[2] - each[1])
     if pixels.shape[2] > 1:
-        # The channel with the most contrast parts even two colours that are equally bright.
-        channels = np.moveaxis(pixels, 2, 0)
-        grey = max(channels, key=np.ptp)
-        ends = (pixels[np.unravel_index(at, grey.shape)] for at in (grey.argmin(), grey.argmax()))
+        places = ((grey == int(level)).argmax() for level in (low, high))
+        ends = (pixels[np.unravel_index(at, grey.shape)] for at in places)
         if next(ends) @ LUMA > next(ends) @ LUMA:
-            grey = 255 - grey
-    return grey > (int(grey.min()) + int(grey.max())) // 2
+            return grey < -(-int(low + high) // 2)
+    return grey > int(low + high) // 2
 
 
 def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
@@ -126,10 +128,6 @@ def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
     if other_pieces == 1 and pieces > 2:
         return ~rare
     raise GsppedError(AMBIGUOUS)
-
-
-def border(picture: Array) -> Array:
-    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _pieces(tone: Array) -> int:

@@ -1,0 +1,109 @@
+"""The connected pieces of a silhouette, without OpenCV, and the specks among them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gspped.model.formats import Array
+
+SPECK = 0.01
+"""A piece within this share of the largest one's area is no part of the shape. The dot of an i has
+a tenth of its stem."""
+CRUMB, FAR = 0.04, 0.5
+"""Nor is one within the share CRUMB, if it lies FAR lengths of the shape away from it."""
+NEAR = 0.1
+"""Specks within this share of the shape's length may be what is left of a thin leg or tip."""
+PINHOLE = 4
+"""Pixels. Noise flips single pixels, and seldom more neighbours than these."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """As runs: stretches of a row from `starts` to before `ends`, each with its piece's number."""
+
+    size: tuple[int, ...]
+    rows: Array
+    starts: Array
+    ends: Array
+    numbers: Array
+
+    @classmethod
+    def of(cls, found: Array) -> "Pieces":
+        """Pixels that meet at a corner are of one piece."""
+        height, width = found.shape
+        line = np.zeros(1 + height * (width + 1), bool)
+        line[1:].reshape(height, -1)[:, :-1] = found
+        starts, ends = (line[1:] != line[:-1]).nonzero()[0].reshape(-1, 2).T
+        # Each run is linked to the first that it meets in the row above, and in the row below.
+        # That connects them all: of two runs that meet, one is the other's first.
+        runs = np.arange(2 * len(starts)) // 2
+        beside = np.array([-width - 1, width + 1])
+        near, far = (starts[:, None] + beside).ravel(), (ends[:, None] + beside).ravel()
+        first = ends.searchsorted(near)
+        meet = first < starts.searchsorted(far, "right")
+        rows = starts // (width + 1)
+        origins = rows * (width + 1)
+        numbers = _groups(len(starts), runs[meet], first[meet])
+        return cls(found.shape, rows, starts - origins, ends - origins, numbers)
+
+    @cached_property
+    def areas(self) -> Array:
+        return np.bincount(self.numbers, self.ends - self.starts)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Left, top, right and bottom, each for all pieces. The last two lie just outside."""
+        bounds = np.repeat([[max(self.size)], [max(self.size)], [0], [0]], len(self.areas), axis=1)
+        np.minimum.at(bounds[0], self.numbers, self.starts)
+        np.minimum.at(bounds[1], self.numbers, self.rows)
+        np.maximum.at(bounds[2], self.numbers, self.ends)
+        np.maximum.at(bounds[3], self.numbers, self.rows + 1)
+        return bounds
+
+    @cached_property
+    def boxed(self) -> Array:
+        """The area of each piece's box."""
+        return np.prod(self.bounds[2:] - self.bounds[:2], axis=0)
+
+    @property
+    def enclosed(self) -> Array:
+        """Which pieces keep clear of the picture's edge."""
+        left, top, right, bottom = self.bounds
+        return (left > 0) & (top > 0) & (right < self.size[1]) & (bottom < self.size[0])
+
+    def drawn(self, chosen: Array | int) -> Array:
+        """The picture of one piece, or of those for which `chosen` is set."""
+        runs = chosen[self.numbers] if isinstance(chosen, np.ndarray) else self.numbers == chosen
+        height, width = self.size
+        edges = (self.rows * width + np.array([self.starts, self.ends])).T[runs].ravel()
+        lengths = np.diff(edges, prepend=0, append=height * width)
+        return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(self.size)
+
+
+def _groups(count: int, some: Array, others: Array) -> Array:
+    """A number from 0 for each of `count` things, the same for those that pairs connect."""
+    roots = np.arange(count)
+    while len(some):
+        roots[np.maximum(some, others)] = np.minimum(some, others)
+        for _ in range(count.bit_length()):
+            roots = roots[roots]
+        apart = roots[some] != roots[others]
+        some, others = roots[some[apart]], roots[others[apart]]
+    return (np.cumsum(roots == np.arange(count)) - 1)[roots]
+
+
+def without_specks(found: Array, pieces: Pieces) -> Array:
+    """Without the stray pixels that would widen the shape's box and move its axes."""
+    if len(pieces.areas) < 2:
+        return found
+    shares, near, far = pieces.areas / pieces.areas.max(), pieces.bounds[:2], pieces.bounds[2:]
+    low = near[:, shares > CRUMB].min(axis=1, keepdims=True)
+    high = far[:, shares > CRUMB].max(axis=1, keepdims=True)
+    away = np.maximum(low - far, near - high).max(axis=0) / (high - low).max()
+    specks = (shares <= SPECK) | (away > FAR)
+    if not (specks & (away > NEAR)).any():
+        return found
+    # What scatters specks over the background also pricks holes in the shape.
+    holes = Pieces.of(~found)
+    return pieces.drawn(~specks) | holes.drawn(holes.enclosed & (holes.areas <= PINHOLE))

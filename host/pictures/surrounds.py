@@ -1,0 +1,215 @@
+"""Frames, margins and cards around a shape, which must not be taken for a rectangular plate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
+
+from .levels import border
+from .pieces import PINHOLE, SPECK, Pieces
+from .shapes import Box, Search, Shape
+from .silhouettes import FAINT, LUMA
+
+LEAST_SHARE = 1 / 16
+"""Of the picture. A smaller rectangle is one of the parts in a scene."""
+RECTANGLE = 0.92
+"""The share of its tightest box that a rectangle fills, with rounded corners or an axis's ticks.
+An octagon fills 0.83."""
+ANGLES = np.radians(np.arange(0, 90, 2))
+"""A box that is one degree off is only 3.5% larger."""
+UPRIGHT = 0.85
+"""An upright box covers this share of a rectangle that is not tilted, whatever its corners."""
+LETTERING = 0.15
+"""A figure's title, scales and colour bar have less than this share of its area."""
+LINE, LINE_SHARE = 3, 0.01
+"""A margin within so many pixels, or this share of the picture, is a line drawn around it."""
+SOFT_EDGE = 8
+"""Lines that blur or JPEG may colour along a rectangle's sides."""
+CLEAR, GRAIN = 3 * FAINT, 6
+"""A mark stands out by CLEAR levels, and by GRAIN times the unevenness of what it lies on."""
+SCRATCH = 0.003
+"""In a photograph, a mark below this share of the rectangle is a scratch or a glint."""
+SEEN_THROUGH = 0.2
+"""A hole has the margin's colour, within this share of its contrast with the plate."""
+FULL, EVEN = 0.93, 0.92
+"""Drilled and punched holes are round, oblong or square. Such a hole has the share FULL of the
+ellipse with the same moments (a square 0.95, a triangle 0.83), and after half a turn it covers
+the share EVEN of itself, even with a flat or a keyway."""
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True, eq=False)
+class _Face:
+    """The largest upright box on a rectangle, and the marks that stand out on it."""
+
+    window: Window
+    upright: bool
+    colour: Array
+    pixels: Array
+    marks: Pieces
+
+    @classmethod
+    def of(cls, pixels: Array, rectangle: Array, polarity: str = "auto") -> "_Face":
+        rows, columns = _trimmed(~rectangle, 0, sum(rectangle.shape))
+        upright = rectangle[rows, columns].size > UPRIGHT * np.count_nonzero(rectangle)
+        colour = np.median(pixels[rows, columns][::3, ::3], axis=(0, 1)).astype(np.int16)
+        change = pixels[rows, columns] - colour
+        contrast = np.abs(change).max(axis=2)
+        grain = np.median(contrast[::3, ::3])
+        inner = _trimmed(contrast > FAINT + GRAIN * grain, 0.5, 4 * SOFT_EDGE)
+        marked = contrast[inner] > max(CLEAR, GRAIN * grain, contrast[inner].max() / 2)
+        if polarity != "auto":
+            marked &= (change[inner].sum(axis=2) > 0) == (polarity == "light")
+        window = _within(rows, inner[0]), _within(columns, inner[1])
+        return cls(window, bool(upright), colour, pixels[window], Pieces.of(marked))
+
+    @cached_property
+    def is_drawn(self) -> bool:
+        """Whether it lacks a camera's noise."""
+        return bool(np.mean((self.pixels[::3, ::3] == self.colour).all(axis=2)) > 0.4)
+
+    @cached_property
+    def sizeable(self) -> Array:
+        areas = self.marks.areas
+        least = PINHOLE**2 if self.is_drawn else SCRATCH * np.prod(self.marks.size)
+        return areas > max(least, SPECK * areas.max(initial=0))
+
+    @cached_property
+    def whole(self) -> Array:
+        """The marks that lie on it. One that reaches a side may be a notch, or uneven light."""
+        return self.sizeable & self.marks.enclosed
+
+
+def is_card(pixels: Array, opaque: Array) -> bool:
+    """Whether what transparency leaves is a rectangle with something painted on it."""
+    if (rectangle := _rectangle(Pieces.of(opaque))) is None:
+        return False
+    face = _Face.of(pixels, rectangle[1])
+    return bool(opaque[face.window].all() and face.whole.any())
+
+
+def opening(pixels: Array, shapes: list[Shape], search: Search) -> Box | None:
+    """The region inside the frame or on the card, if the largest of the shapes is one."""
+    part = search.crop(pixels)[0]
+    shape = max(shapes, key=lambda shape: shape.box[2] * shape.box[3], default=None)
+    if not shape or shape.cut or shape.box[2] * shape.box[3] < LEAST_SHARE * part[..., 0].size:
+        return None
+    if (rectangle := _rectangle(shape.pieces)) is None:
+        return None
+    piece, solid = rectangle
+    left, top, width, height = shape.box
+    step = width // piece.shape[1]
+    seen = pixels[top : top + height, left : left + width][step // 2 :: step, step // 2 :: step]
+    polarity = search.polarity
+    if pixels.dtype == bool:
+        seen, polarity = seen * np.uint8(255), "light"
+
+    def region(face: _Face) -> Box:
+        rows, columns = face.window
+        x, y = left + step * columns.start, top + step * rows.start
+        return x, y, step * (columns.stop - columns.start), step * (rows.stop - rows.start)
+
+    area = np.count_nonzero(solid) * step**2
+    beside = np.count_nonzero(shape.silhouette & ~solid) * step**2
+    beside += sum(other.area for other in shapes if not _holds(shape.box, other.box))
+    alone = beside < LETTERING * area
+
+    # No part has a loose piece in a rectangular hole, so that is a frame.
+    if alone and (hole := _rectangle(Pieces.of(solid & ~piece))):
+        face = _Face.of(seen, hole[1], polarity)
+        if face.upright and face.whole.any():
+            return region(face)
+
+    face = _Face.of(seen, solid, polarity)
+    lined = _is_lined(part, solid, step)
+    marks = face.sizeable if lined else face.whole
+    if not marks.any():
+        return None
+    margin = np.median(border(part), axis=0)
+    ink = np.median(face.pixels[face.marks.drawn(marks)], axis=0)
+    painted = np.abs(ink - margin).max() > SEEN_THROUGH * np.abs(ink - face.colour).max()
+    # A program drew it so, while a hole in a photograph may merely be in the shade.
+    composed = lined or (painted and (face.is_drawn or np.median(abs(border(part) - margin)) == 0))
+    if _are_holes(face.marks, marks):
+        doubtful = composed and marks.sum() == 1
+    elif composed and alone and face.upright and face.whole.any():
+        return region(face)
+    else:
+        doubtful = face.upright or painted or not face.is_drawn
+    if not doubtful or polarity != "auto":
+        return None
+    tone = "light" if np.sum((face.colour - margin) * LUMA) > 0 else "dark"
+    raise GsppedError(
+        "cannot tell a shape in a frame or on a card from a plate with a cut-out; use --region "
+        f"{','.join(map(str, region(face)))} for the shape, or --polarity {tone} for the plate"
+    )
+
+
+def _rectangle(pieces: Pieces) -> tuple[Array, Array] | None:
+    """The piece with the largest box, as it is and filled in, if its outline is a rectangle."""
+    if not len(pieces.areas):
+        return None
+    number = int(pieces.boxed.argmax()) if len(pieces.areas) > 1 else 0
+    own = pieces.numbers == number
+    rows, starts, ends = pieces.rows[own], pieces.starts[own], pieces.ends[own]
+    firsts = rows.searchsorted(np.arange(rows[0], rows[-1] + 2))
+    rows, starts, ends = rows[firsts[:-1]], starts[firsts[:-1]], ends[firsts[1:] - 1]
+    points = np.concatenate([starts, ends - 1]) + 1j * np.concatenate([rows, rows])
+    turned = np.exp(1j * ANGLES)[:, None] * points
+    boxed = (np.ptp(turned.real, axis=1) + 1) * (np.ptp(turned.imag, axis=1) + 1)
+    if (ends - starts).sum() < RECTANGLE * boxed.min():
+        return None
+    filled = Pieces(pieces.size, rows, starts, ends, np.zeros_like(rows))
+    return pieces.drawn(number), filled.drawn(0)
+
+
+def _trimmed(unwanted: Array, share: float, most: int) -> Window:
+    """Cuts off up to `most` lines, the worst first, until no side has over `share` unwanted."""
+    rows, columns = (np.flatnonzero(~unwanted.all(axis=axis)) for axis in (1, 0))
+    sides = [int(side) for side in (rows[0], rows[-1] + 1, columns[0], columns[-1] + 1)]
+    for _ in range(most):
+        box = unwanted[sides[0] : sides[1], sides[2] : sides[3]]
+        shares = [np.count_nonzero(line) / len(line) for line in (*box[[0, -1]], *box.T[[0, -1]])]
+        if max(shares) <= share or min(box.shape) == 1:
+            break
+        worst = shares.index(max(shares))
+        sides[worst] += -1 if worst % 2 else 1
+    return slice(*sides[:2]), slice(*sides[2:])
+
+
+def _within(outer: slice, inner: slice) -> slice:
+    return slice(outer.start + inner.start, outer.start + inner.stop)
+
+
+def _holds(outer: Box, inner: Box) -> bool:
+    return all(0 <= inner[k] - outer[k] <= outer[k + 2] - inner[k + 2] for k in (0, 1))
+
+
+def _is_lined(pixels: Array, solid: Array, step: int) -> bool:
+    """Whether no more than a line parts a rectangle from the picture's edge, all round."""
+    spans = step * np.array([np.count_nonzero(solid.any(axis=axis)) for axis in (1, 0)])
+    margins = (pixels.shape[:2] - spans) / 2
+    return bool(margins.min() > 0 and margins.max() <= max(LINE, LINE_SHARE * max(pixels.shape)))
+
+
+def _are_holes(marks: Pieces, chosen: Array) -> bool:
+    """Whether most of the chosen marks have the form of a drilled or punched hole."""
+    plain = 0
+    for number in np.flatnonzero(chosen):
+        own = marks.numbers == number
+        plain += _is_plain(marks.rows[own], marks.starts[own], marks.ends[own])
+    return bool(2 * plain > chosen.sum())
+
+
+def _is_plain(rows: Array, starts: Array, ends: Array) -> bool:
+    lengths = ends - starts
+    columns = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
+    points = np.array([columns, rows.repeat(lengths)])
+    # Each pixel is a square, with a spread of its own.
+    ellipse = 4 * np.pi * np.sqrt(np.linalg.det(np.cov(points, bias=True) + np.eye(2) / 12))
+    turned = np.rint(2 * points.mean(axis=1, keepdims=True)) - points
+    covered = np.isin([1, 1j] @ turned, [1, 1j] @ points)
+    return bool(len(columns) > FULL * ellipse and covered.mean() > EVEN)
