@@ -22,9 +22,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     search, answer = search_from(args), None
-    shapes = read_each(
-        images.find(args.paths), lambda path: read_shape(path, search), console.complain
-    )
+    files = images.find(args.paths, console.complain, console.say)
+    shapes = read_each(files, lambda path: read_shape(path, search), console.complain)
     with Recogniser(args.model, args.device) as recogniser:
         # Only the masks wait for their batch: a silhouette may have a hundred million pixels.
         for batch in batches((path, shape.mask, shape.area) for path, shape in shapes):

@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    files = labelled_files(args.folder)
+    files = labelled_files(args.folder, console.complain, console.say)
     shapes = whole_shapes(files, search_from(args), console.complain, console.say)
     page = args.report and _page(args.report)
     pairs: list[tuple[int, int]] = []

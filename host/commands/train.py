@@ -2,6 +2,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 from pathlib import Path
 
+from PIL import Image
+
 from gspped.model.descriptor.method import METHODS
 from gspped.model.errors import GsppedError
 from gspped.model.trained import AreaLimit, Options
@@ -9,8 +11,10 @@ from gspped.model.training import store
 from gspped.model.training.train import train
 
 from ..console import Console
+from ..pictures import images
 from ..pictures.folders import class_name, read_examples
-from . import check_model_output, search_from, search_options
+from ..render.sheet import contact_sheet
+from . import check_model_output, check_output, search_from, search_options
 from .info import describe_model
 
 
@@ -20,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         "folder", type=Path, help="a subfolder for each class; `_unknown` may hold shapes to reject"
     )
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    add("--sheet", type=Path, metavar="PICTURE", help="draw every shape that is taught, by class")
     add("--method", choices=METHODS, default=Options.method, help="default: %(default)s")
     add("--mirror", action="store_true", help="a mirror image belongs to the same class")
     add("--capacity", type=int, default=Options.capacity, help="templates, at most (%(default)s)")
@@ -54,9 +59,22 @@ def _area_limit(text: str) -> AreaLimit:
         raise ArgumentTypeError("write it like nut=2000:9000 or washer/large=5000:") from None
 
 
+def _check_sheet(args: Namespace) -> None:
+    check_output(args.sheet)
+    sheet = args.sheet.resolve()
+    if sheet == args.output.resolve():
+        raise GsppedError(f"cannot write {args.sheet}: it is also the model")
+    if sheet.is_relative_to(args.folder.resolve()):
+        raise GsppedError(
+            f"cannot write {args.sheet}: in {args.folder} it would be taught next time"
+        )
+
+
 def run(args: Namespace, console: Console) -> None:
     options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
     check_model_output(args.output)
+    if args.sheet:
+        _check_sheet(args)
     examples = read_examples(
         args.folder, search_from(args), console.complain, console.progress, console.say
     )
@@ -64,6 +82,10 @@ def run(args: Namespace, console: Console) -> None:
         if limit.name not in examples.names:
             raise GsppedError(f"--area names {limit.name}, which is no class in {args.folder}")
     console.say(f"Took {len(examples.masks)} shapes; a file that is not named above gave one.")
+    if args.sheet:
+        # Before the long step, so that it can be looked at meanwhile.
+        images.save(Image.fromarray(contact_sheet(examples)), args.sheet)
+        console.say(f"Drew them in {args.sheet}.")
     model = train(examples, options, console.progress)
     store.save(model, args.output)
     describe_model(model, args.output, console)

@@ -12,17 +12,11 @@ from gspped.model.formats import Array
 from gspped.model.trained import Examples, Progress, silent
 
 from . import images
+from .images import Complain, Tell, quiet, refuse
 from .reading import read_shapes
 from .shapes import Search, Shape
 
 Content = TypeVar("Content")
-Tell = Callable[[str], None]
-Complain = Callable[[GsppedError], None]
-"""Is told of a file that cannot be used. If it returns, the other files go on."""
-
-
-def refuse(error: GsppedError) -> None:
-    raise error
 
 
 def class_name(text: str) -> str:
@@ -30,12 +24,14 @@ def class_name(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def labelled_files(folder: Path) -> dict[Path, str]:
+def labelled_files(
+    folder: Path, complain: Complain = refuse, tell: Tell = quiet
+) -> dict[Path, str]:
     """The class name of each image."""
     if not folder.is_dir():
         raise GsppedError(f"{folder} is not a folder")
     files = {}
-    for path in images.find([folder]):
+    for path in images.find([folder], complain, tell):
         first, *rest = path.relative_to(folder).parts
         if not rest:
             raise GsppedError(
@@ -46,6 +42,10 @@ def labelled_files(folder: Path) -> dict[Path, str]:
         raise GsppedError(
             f"{folder} holds no images: it needs a subfolder of pictures for each class"
         )
+    filled = set(files.values())
+    for path in images.entries(folder):
+        if path.is_dir() and class_name(path.name) not in filled:
+            tell(f"{path}: no picture was found in it, so this class is left out")
     return files
 
 
@@ -62,24 +62,26 @@ def read_each(
 def whole_shapes(
     paths: Iterable[Path], search: Search, complain: Complain, tell: Tell
 ) -> Iterator[tuple[Path, str, Shape]]:
-    """Each shape that is not cut, with its file and, if it is one of several, where it lies."""
+    """Each usable shape, with its file and, if it is one of several, where it lies."""
     for path, shapes in read_each(paths, lambda path: read_shapes(path, search), complain):
-        whole = [shape for shape in shapes if not shape.cut]
-        if len(shapes) > 1:
+        whole = [shape for shape in shapes if shape.usable]
+        if len(shapes) > 1 or shapes[0].parts > 1 or shapes[0].specks:
             tell(f"{path}: {summary(shapes)}")
-        elif (parts := shapes[0].parts) > 1:
-            tell(f"{path}: 1 shape in {parts} parts; use --objects many if they are separate")
         for shape in whole:
             yield path, " at {:.0f},{:.0f}".format(*shape.centre) if len(shapes) > 1 else "", shape
 
 
 def summary(shapes: list[Shape]) -> str:
-    areas = [shape.area for shape in shapes if not shape.cut]
+    areas = [shape.area for shape in shapes if shape.usable]
     text = f"{len(areas)} shape{'s' * (len(areas) != 1)}"
     if len(areas) > 1:
         text += f" of {min(areas)} to {max(areas)} pixels"
-    if cut := len(shapes) - len(areas):
+    if (parts := shapes[0].parts) > 1:
+        text += f" in {parts} parts; use --objects many if they are separate"
+    if cut := sum(shape.cut for shape in shapes):
         text += f"; left out {cut} cut by the frame's edge"
+    if specks := sum(shape.dust + shape.specks for shape in shapes):
+        text += f"; left out {specks} speck{'s' * (specks != 1)} (--min-area sets the limit)"
     return text
 
 
@@ -88,11 +90,11 @@ def read_examples(
     search: Search | str = "auto",
     complain: Complain = refuse,
     progress: Progress = silent,
-    tell: Tell = lambda text: None,
+    tell: Tell = quiet,
 ) -> Examples:
     """`search` may be just a polarity."""
     root = Path(folder)
-    files = labelled_files(root)
+    files = labelled_files(root, complain, tell)
     search = Search(search) if isinstance(search, str) else search
     masks: list[Array] = []
     classes, sources = [], []

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +21,19 @@ SUFFIXES = APPLE_SUFFIXES | {
     f".{suffix}"
     for suffix in "png jpg jpeg jpe jfif gif bmp tif tiff pbm pgm ppm pnm webp avif".split()
 }
+VIDEO_SUFFIXES = {
+    f".{name}" for name in "3gp avi flv m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv".split()
+}
+UNSUPPORTED_SUFFIXES = {
+    f".{name}"
+    for names in (
+        "ai cdr dwg dxf emf eps pdf ps svg svgz wmf",  # drawings
+        "arw cr2 cr3 dng nef orf raf rw2",  # cameras' raw files
+        "dcm dds exr fits hdr icns ico j2k jp2 jxl pcx psd qoi tga xbm xcf xpm",
+    )
+    for name in names.split()
+}
+"""Pictures too, so a folder's are not passed over in silence."""
 LITTER = ".", "__MACOSX", "@eaDir"
 """How the names begin of what file managers and archivers leave in folders."""
 MEGAPIXELS = 120
@@ -28,18 +41,54 @@ MEGAPIXELS = 120
 TRIMMING = 0.05
 """Less transparency than this share of a picture, such as rounded corners, is not its shape."""
 
+Tell = Callable[[str], None]
+Complain = Callable[[GsppedError], None]
+"""Is told of a file or folder that cannot be used. If it returns, the others go on."""
 
-def find(paths: Iterable[Path], above: tuple[Path, ...] = ()) -> Iterator[Path]:
+
+def refuse(error: GsppedError) -> None:
+    raise error
+
+
+def quiet(text: str) -> None:
+    pass
+
+
+def entries(folder: Path) -> Iterator[Path]:
+    """In sorted order, without litter."""
+    # Bare names take a fifth of the memory of paths, and sort much faster.
+    names = sorted(entry.name for entry in os.scandir(folder))
+    return (folder / name for name in names if not name.startswith(LITTER))
+
+
+def find(paths: Iterable[Path], complain: Complain = refuse, tell: Tell = quiet) -> Iterator[Path]:
     """The files named, and the images in and below the folders named, in sorted order."""
+
+    def visit(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+        try:
+            if path.is_dir():
+                if (real := path.resolve()) not in above:
+                    for entry in entries(path):
+                        yield from visit(entry, (*above, real))
+            elif not above or path.suffix.lower() in SUFFIXES:
+                yield path
+            elif reason := _other_kind(path):
+                tell(f"{path} is passed over: {reason}")
+        except OSError as error:
+            complain(GsppedError(f"{path}: {error.strerror}"))
+
     for path in paths:
-        if not path.is_dir():
-            yield path
-        elif (real := path.resolve()) not in above:
-            # Bare names take a fifth of the memory of paths, and sort much faster.
-            names = sorted(entry.name for entry in os.scandir(path))
-            entries = (path / name for name in names if not name.startswith(LITTER))
-            wanted = (each for each in entries if each.suffix.lower() in SUFFIXES or each.is_dir())
-            yield from find(wanted, (*above, real))
+        yield from visit(path, ())
+
+
+def _other_kind(path: Path) -> str | None:
+    """Why a healthy file of this name is not read as a picture."""
+    suffix = path.suffix.lower()
+    if suffix in VIDEO_SUFFIXES:
+        return "it is a video, which `gspped detect` reads when it is named by itself"
+    if suffix in UNSUPPORTED_SUFFIXES | APPLE_SUFFIXES:
+        return f"{suffix[1:].upper()} is an unsupported format; export it as JPEG or PNG"
+    return None
 
 
 @contextmanager
@@ -72,10 +121,8 @@ def read_pixels(path: Path | str) -> Array:
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, RuntimeError) as error:
-        reason = getattr(error, "strerror", None) or "it is not an image, or it is damaged"
-        if Path(path).suffix.lower() in APPLE_SUFFIXES and Path(path).exists():
-            reason = "HEIC cannot be read; export it as JPEG"
-        raise GsppedError(f"{path}: {reason}") from error
+        reason = getattr(error, "strerror", None) or _other_kind(Path(path))
+        raise GsppedError(f"{path}: {reason or 'it is not an image, or it is damaged'}") from error
 
 
 def _pixels(image: Image.Image) -> Array:

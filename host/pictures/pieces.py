@@ -1,4 +1,4 @@
-"""The connected pieces of a silhouette, without OpenCV, and the specks among them."""
+"""The connected pieces of a silhouette. OpenCV would take longer to load than this to run."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,16 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from gspped.model.formats import Array
-
-SPECK = 0.01
-"""A piece within this share of the largest one's area is no part of the shape. The dot of an i has
-a tenth of its stem."""
-CRUMB, FAR = 0.04, 0.5
-"""Nor is one within the share CRUMB, if it lies FAR lengths of the shape away from it."""
-NEAR = 0.1
-"""Specks within this share of the shape's length may be what is left of a thin leg or tip."""
-PINHOLE = 4
-"""Pixels. Noise flips single pixels, and seldom more neighbours than these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,19 +81,3 @@ def _groups(count: int, some: Array, others: Array) -> Array:
         apart = roots[some] != roots[others]
         some, others = roots[some[apart]], roots[others[apart]]
     return (np.cumsum(roots == np.arange(count)) - 1)[roots]
-
-
-def without_specks(found: Array, pieces: Pieces) -> Array:
-    """Without the stray pixels that would widen the shape's box and move its axes."""
-    if len(pieces.areas) < 2:
-        return found
-    shares, near, far = pieces.areas / pieces.areas.max(), pieces.bounds[:2], pieces.bounds[2:]
-    low = near[:, shares > CRUMB].min(axis=1, keepdims=True)
-    high = far[:, shares > CRUMB].max(axis=1, keepdims=True)
-    away = np.maximum(low - far, near - high).max(axis=0) / (high - low).max()
-    specks = (shares <= SPECK) | (away > FAR)
-    if not (specks & (away > NEAR)).any():
-        return found
-    # What scatters specks over the background also pricks holes in the shape.
-    holes = Pieces.of(~found)
-    return pieces.drawn(~specks) | holes.drawn(holes.enclosed & (holes.areas <= PINHOLE))

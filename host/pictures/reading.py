@@ -12,8 +12,7 @@ from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.reports import FrontEnd
 
-from . import images, silhouettes, surrounds
-from .pieces import without_specks
+from . import dust, images, silhouettes, surrounds
 from .shapes import Search, Shape
 
 
@@ -32,7 +31,7 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
         return [shape]
     if region := surrounds.opening(pixels, [shape], search):
         return find_shapes(pixels, replace(search, region=region))
-    return [replace(shape, silhouette=without_specks(found, shape.pieces))]
+    return [dust.without_specks(shape, search)]
 
 
 def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) -> list[Shape]:
@@ -65,7 +64,7 @@ def read_shape(path: Path, search: Search) -> Shape:
     """The one shape in a file."""
     pixels = images.read_pixels(path)
     with images.about(path):
-        shapes = whole_ones(find_shapes(pixels, search))
+        shapes = whole_ones(dust.marked(find_shapes(pixels, search), pixels, search))
         if len(shapes) > 1:
             raise GsppedError(
                 f"it shows {len(shapes)} objects; use `gspped detect`, "
@@ -75,7 +74,7 @@ def read_shape(path: Path, search: Search) -> Shape:
 
 
 def read_shapes(path: Path, search: Search) -> list[Shape]:
-    """Those of `find_shapes`, at least one of them whole. A sheet of silhouettes is taken apart."""
+    """Those of `find_shapes`, at least one of them usable. A sheet of shapes is taken apart."""
     pixels = images.read_pixels(path)
     with images.about(path):
         shapes = find_shapes(pixels, search)
@@ -83,12 +82,13 @@ def read_shapes(path: Path, search: Search) -> list[Shape]:
             from .scenes import taken_apart
 
             shapes = taken_apart(shapes[0], search)
+        shapes = dust.marked(shapes, pixels, search)
         whole_ones(shapes)
     return shapes
 
 
 def whole_ones(shapes: list[Shape]) -> list[Shape]:
-    if whole := [shape for shape in shapes if not shape.cut]:
+    if whole := [shape for shape in shapes if shape.usable]:
         return whole
     if shapes:
         raise GsppedError(

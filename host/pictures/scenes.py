@@ -79,7 +79,7 @@ def taken_apart(shape: Shape, search: Search) -> list[Shape]:
     extent = max(cv2.boundingRect(found.view(np.uint8))[2:])
     spans = [max(part.box[2:]) for part in parts]
     if len(parts) >= SHEET and max(spans) < extent / 2:
-        return search.chosen(parts)
+        return search.chosen([replace(parts[0], specks=shape.specks), *parts[1:]])
     return [replace(shape, parts=sum(span > max(spans) / 2 for span in spans))]
 
 

@@ -92,10 +92,18 @@ class Shape:
     """Whether it reaches the edge of the frame or region, so that a part may be missing."""
     parts: int = 1
     """Above one for a silhouette whose detached parts are alike enough to be separate objects."""
+    specks: int = 0
+    """How many stray pieces were taken out of the silhouette."""
+    dust: bool = False
+    """Whether it is too small to be one of the parts that its picture is meant to show."""
     others: Callable[[], Iterable[Array]] = tuple
     """Gives silhouettes by other outlines that a photograph allows as well."""
     report: Array | None = None
     """The record of a device that has found it in a whole frame, and has named it too."""
+
+    @property
+    def usable(self) -> bool:
+        return not self.cut and not self.dust
 
     @cached_property
     def mask(self) -> Array:

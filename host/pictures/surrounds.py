@@ -8,8 +8,9 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
+from .dust import PINHOLE, SPECK
 from .levels import border
-from .pieces import PINHOLE, SPECK, Pieces
+from .pieces import Pieces
 from .shapes import Box, Search, Shape
 from .silhouettes import FAINT, LUMA
 
