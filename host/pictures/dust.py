@@ -24,6 +24,8 @@ NEAR = 0.1
 """If all specks lie within this share of its length, they may be the rest of a thin leg or tip."""
 PINHOLE = 4
 """Pixels. Noise flips single pixels, and seldom more neighbours than these."""
+PEPPER = 8
+"""So many holes of one pixel are noise. Fewer may be what is left of a narrow slit."""
 
 
 def marked(shapes: list[Shape], pixels: Array, search: Search) -> list[Shape]:
@@ -41,9 +43,30 @@ def marked(shapes: list[Shape], pixels: Array, search: Search) -> list[Shape]:
 
 def without_specks(shape: Shape, search: Search) -> Shape:
     """A silhouette without the stray pixels that would widen its box and move its axes."""
-    pieces = shape.pieces
+    specks = _specks(shape.pieces, search)
+    if specks.any():
+        # What scatters specks over the background also pricks holes in the shape.
+        clean = shape.pieces.drawn(~specks) | _pinholes(shape.silhouette, 0)
+    else:
+        clean = without_pepper(shape.silhouette, shape.pieces)
+    return replace(shape, silhouette=clean, specks=int(specks.sum()))
+
+
+def without_pepper(found: Array, pieces: Pieces) -> Array:
+    """With the holes filled that noise has pricked."""
+    return found if pieces.holes < PEPPER else found | _pinholes(found, PEPPER)
+
+
+def _pinholes(found: Array, least: int) -> Array:
+    """Where they are, if at least so many are single pixels."""
+    holes = Pieces.of(~found)
+    noisy = np.count_nonzero(holes.areas == 1) >= least
+    return holes.drawn(holes.enclosed & (holes.areas <= PINHOLE) & noisy)
+
+
+def _specks(pieces: Pieces, search: Search) -> Array:
     if len(pieces.areas) < 2:
-        return shape
+        return np.zeros(len(pieces.areas), bool)
     shares, near, far = pieces.areas / pieces.areas.max(), pieces.bounds[:2], pieces.bounds[2:]
     low = near[:, shares > CRUMB].min(axis=1, keepdims=True)
     high = far[:, shares > CRUMB].max(axis=1, keepdims=True)
@@ -51,9 +74,4 @@ def without_specks(shape: Shape, search: Search) -> Shape:
     specks = (shares <= SPECK) | (away > FAR)
     if search.min_area is not None:
         specks &= pieces.areas < search.min_area
-    if not (specks & (away > NEAR)).any():
-        return shape
-    # What scatters specks over the background also pricks holes in the shape.
-    holes = Pieces.of(~shape.silhouette)
-    clean = pieces.drawn(~specks) | holes.drawn(holes.enclosed & (holes.areas <= PINHOLE))
-    return replace(shape, silhouette=clean, specks=int(specks.sum()))
+    return specks & (away[specks] > NEAR).any()

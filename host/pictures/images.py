@@ -135,8 +135,11 @@ def _pixels(image: Image.Image) -> Array:
         return _uncovered(np.asarray(image.convert(mode)), np.asarray(image.getchannel("A")))
     else:
         pixels = np.asarray(image if image.mode == mode else image.convert(mode))
+    # A palette gives labels colours, and would make the void band one of them.
+    banded = image.mode == "P" and image.getextrema()[1] == levels.VOID
+    numbers = np.atleast_3d(np.asarray(image) if banded else pixels)
     # JPEG keeps no label exact, but leaves flat blocks of low levels on a black ground.
-    if image.format != "JPEG" and (found := levels.labelled(np.atleast_3d(pixels))) is not None:
+    if image.format != "JPEG" and (found := levels.numbered(numbers)) is not None:
         return found * np.uint8(255)
     return levels.stretched(pixels) if deep else pixels
 

@@ -1,9 +1,16 @@
 """Pictures whose numbers are not plain brightness: label masks, deep pictures and hot pixels."""
 
+from functools import reduce
+
 import numpy as np
 
 from gspped.model.formats import Array
 
+from .pieces import Pieces
+
+STRAY = 1 / 5
+"""Stray pixels that take less than this share of the range still leave its middle between the
+shape and the ground."""
 LOW_LABEL = 24
 """Classes and objects are numbered from 1. Nobody draws on black in a level as dark as this."""
 VOID = 255
@@ -14,15 +21,19 @@ def border(picture: Array) -> Array:
     return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
-def extremes(levels: Array) -> tuple[float, float]:
-    """The lowest and the highest level, but not of stray pixels that have most of that range."""
+def extremes(levels: Array, noise: float = 0) -> tuple[float, float]:
+    """The lowest and highest level, but not of stray pixels if the rest has more than `noise`."""
     low, high = float(levels.min()), float(levels.max())
     if min(levels.shape) < 3:
         return low, high
     least = float(_of_blocks(np.maximum, levels).min())
     most = float(_of_blocks(np.minimum, levels).max())
-    # A drawing in hairlines has no block of its own, and leaves no range at all.
-    return (least, most) if 0 < most - least < (high - low) * 3 / 4 else (low, high)
+    slack = STRAY * (high - low)
+    if most - least <= noise or max(least - low, high - most) <= slack:
+        return low, high
+    # A thin line fills no block either, but it is long.
+    beyond = Pieces.of((levels < least - slack) | (levels > most + slack))
+    return (least, most) if beyond.areas.mean() < 3 * 3 else (low, high)
 
 
 def _of_blocks(choose: np.ufunc, levels: Array) -> Array:
@@ -38,21 +49,32 @@ def stretched(levels: Array) -> Array:
 
 
 def labelled(pixels: Array) -> Array | None:
-    """Where a label mask has any label. None for another kind of picture."""
-    labels, rim = pixels[..., 0], border(pixels)
-    if 2 * np.count_nonzero(rim) > rim.size:
+    """All that is not black, in a picture of flat tones on black. None for any other."""
+    if not _is_on_black(pixels):
         return None
-    low = (labels >= 1) & (labels <= LOW_LABEL)
-    if not low.any() or (pixels != pixels[..., :1]).any():
+    tones = reduce(np.maximum, pixels.transpose(2, 0, 1))
+    found = tones != 0
+    darkest = tones == tones[found].min(initial=tones.max())
+    if (count := np.count_nonzero(darkest)) == np.count_nonzero(found):
+        return found
+    # A label covers an area, while a soft edge or noise has its darkest level here and there.
+    if 2 * np.count_nonzero(darkest[1:, 1:] & darkest[:-1, 1:] & darkest[1:, :-1]) < count:
         return None
-    # A label covers an area, while a soft edge or noise has low levels only here and there.
-    first = labels == labels[low].min()
-    if 2 * np.count_nonzero(first[1:, 1:] & first[:-1, 1:] & first[1:, :-1]) < first.sum():
-        return None
-    void = labels == VOID
-    if void.sum() < low.sum():
-        labels = np.where(void, 0, labels)
     # Labels meet the background more than each other, which the steps of a glow do not.
-    found = labels != 0
     outer = np.count_nonzero(found[1:] != found[:-1])
-    return found if np.count_nonzero(labels[1:] != labels[:-1]) <= 2 * outer else None
+    return found if np.count_nonzero(tones[1:] != tones[:-1]) <= 2 * outer else None
+
+
+def numbered(numbers: Array) -> Array | None:
+    """The objects in a mask whose labels are too low to see. None for any other picture."""
+    if not _is_on_black(numbers):
+        return None
+    low, void = (numbers >= 1) & (numbers <= LOW_LABEL), numbers == VOID
+    if not low.any():
+        return None
+    return labelled(numbers * ~void if void.sum() < low.sum() else numbers)
+
+
+def _is_on_black(pixels: Array) -> bool:
+    rim = border(pixels).any(axis=1)
+    return 2 * np.count_nonzero(rim) < len(rim)

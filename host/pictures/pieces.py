@@ -17,6 +17,8 @@ class Pieces:
     starts: Array
     ends: Array
     numbers: Array
+    meetings: int = 0
+    """How many pairs of runs meet."""
 
     @classmethod
     def of(cls, found: Array) -> "Pieces":
@@ -31,11 +33,14 @@ class Pieces:
         beside = np.array([-width - 1, width + 1])
         near, far = (starts[:, None] + beside).ravel(), (ends[:, None] + beside).ravel()
         first = ends.searchsorted(near)
-        meet = first < starts.searchsorted(far, "right")
+        met = starts.searchsorted(far, "right") - first
+        meet = met > 0
         rows = starts // (width + 1)
         origins = rows * (width + 1)
         numbers = _groups(len(starts), runs[meet], first[meet])
-        return cls(found.shape, rows, starts - origins, ends - origins, numbers)
+        return cls(
+            found.shape, rows, starts - origins, ends - origins, numbers, int(met.sum()) // 2
+        )
 
     @cached_property
     def areas(self) -> Array:
@@ -55,6 +60,11 @@ class Pieces:
     def boxed(self) -> Array:
         """The area of each piece's box."""
         return np.prod(self.bounds[2:] - self.bounds[:2], axis=0)
+
+    @property
+    def holes(self) -> int:
+        """How many there are, by Euler's formula."""
+        return len(self.areas) - len(self.rows) + self.meetings
 
     @property
     def enclosed(self) -> Array:

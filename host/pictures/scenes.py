@@ -8,8 +8,9 @@ import numpy as np
 
 from gspped.model.formats import Array
 
-from . import background, outlines, silhouettes
+from . import background, dust, outlines, silhouettes
 from .blobs import blobs
+from .pieces import Pieces
 from .shapes import Search, Shape
 
 WORKING_SIZE = 1700
@@ -54,6 +55,7 @@ def segment(pixels: Array, search: Search) -> Iterable[Shape]:
         return []
     if part.dtype == bool or (search.threshold is None and silhouettes.is_two_tone(part)):
         found = silhouettes.silhouette(part, search.polarity, scene=True)
+        found = dust.without_pepper(found, Pieces.of(found))
         return _Viewport(left, top, found.shape).shapes(found, least)
 
     rows, columns = background.inside_bars(part)

@@ -5,7 +5,7 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-from .levels import border, extremes
+from .levels import border, extremes, labelled
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 """The weights of BT.601, by which Pillow and OpenCV turn colour into grey."""
@@ -37,7 +37,10 @@ object that runs off one whole side of a square picture takes a quarter."""
 NOTCH = 0.85
 """What meets the border with this share of its width may be a notch in a tightly cropped shape: the
 gap in a U is widest at the border, while an object that only touches it is narrow there."""
-AMBIGUOUS = "cannot tell the shape from the background; use --polarity light or --polarity dark"
+AMBIGUOUS = (
+    "cannot tell the shape from the background; use --polarity light or --polarity dark, "
+    "or --region to leave out a frame"
+)
 
 
 def is_blank(pixels: Array) -> bool:
@@ -57,13 +60,15 @@ def check_not_blank(pixels: Array) -> None:
 
 
 def is_two_tone(pixels: Array) -> bool:
-    """Whether the background is flat and other tones lie only along the edges."""
+    """Whether it is a label mask, or has a flat background and other tones only along edges."""
     size = max(pixels.shape)
     if pixels.dtype == bool or size <= ICON:
         return True
     counts = np.bincount(pixels[:: size // GLANCE, :: size // GLANCE, -1].ravel())
     if np.convolve(counts, np.ones(FLAT_LEVELS)).max() < FLAT_SHARE * counts.sum():
         return False
+    if labelled(pixels) is not None:
+        return True
     step = -(-size // SAMPLE)
     planes = np.moveaxis(pixels[::step, ::step], 2, 0).astype(np.int16, order="C")
     light = lighter(np.moveaxis(planes, 0, 2))
@@ -91,7 +96,8 @@ def lighter(pixels: Array) -> Array:
     """Where a picture is lighter than halfway between its extremes."""
     planes = map(np.ascontiguousarray, pixels.transpose(2, 0, 1))
     # The channel with the most contrast parts even two colours that are equally bright.
-    grey, low, high = max(((p, *extremes(p)) for p in planes), key=lambda each: each[2] - each[1])
+    ranges = ((plane, *extremes(plane, FAINT)) for plane in planes)
+    grey, low, high = max(ranges, key=lambda each: each[2] - each[1])
     if pixels.shape[2] > 1:
         places = ((grey == int(level)).argmax() for level in (low, high))
         ends = (pixels[np.unravel_index(at, grey.shape)] for at in places)
@@ -104,7 +110,8 @@ def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
     """Where the shape is or, in a `scene`, the objects."""
     if pixels.dtype == bool:
         return pixels[..., 0]
-    light = lighter(pixels)
+    if (light := labelled(pixels)) is None:
+        light = lighter(pixels)
     if polarity != "auto":
         return light if polarity == "light" else ~light
     rim = border(light)

@@ -11,7 +11,7 @@ from gspped.model.formats import Array
 from .dust import PINHOLE, SPECK
 from .levels import border
 from .pieces import Pieces
-from .shapes import Box, Search, Shape
+from .shapes import LEAST_AREA, Box, Search, Shape
 from .silhouettes import FAINT, LUMA
 
 LEAST_SHARE = 1 / 16
@@ -31,6 +31,8 @@ SOFT_EDGE = 8
 """Lines that blur or JPEG may colour along a rectangle's sides."""
 CLEAR, GRAIN = 3 * FAINT, 6
 """A mark stands out by CLEAR levels, and by GRAIN times the unevenness of what it lies on."""
+SAMPLES = 5000
+"""Pixels that are enough for a median."""
 SCRATCH = 0.003
 """In a photograph, a mark below this share of the rectangle is a scratch or a glint."""
 SEEN_THROUGH = 0.2
@@ -48,29 +50,31 @@ class _Face:
 
     window: Window
     upright: bool
+    is_drawn: bool
+    """Whether it lacks a camera's noise."""
     colour: Array
     pixels: Array
     marks: Pieces
 
     @classmethod
-    def of(cls, pixels: Array, rectangle: Array, polarity: str = "auto") -> "_Face":
+    def of(cls, pixels: Array, piece: Array, rectangle: Array, polarity: str) -> "_Face":
+        """The `rectangle` is the `piece` with its holes filled."""
         rows, columns = _trimmed(~rectangle, 0, sum(rectangle.shape))
         upright = rectangle[rows, columns].size > UPRIGHT * np.count_nonzero(rectangle)
-        colour = np.median(pixels[rows, columns][::3, ::3], axis=(0, 1)).astype(np.int16)
+        own = pixels[piece]
+        own = own[:: 1 + len(own) // SAMPLES]
+        colour = np.median(own, axis=0).astype(np.int16)
+        grain = np.median(np.abs(own - colour).max(axis=1))
         change = pixels[rows, columns] - colour
         contrast = np.abs(change).max(axis=2)
-        grain = np.median(contrast[::3, ::3])
         inner = _trimmed(contrast > FAINT + GRAIN * grain, 0.5, 4 * SOFT_EDGE)
         marked = contrast[inner] > max(CLEAR, GRAIN * grain, contrast[inner].max() / 2)
         if polarity != "auto":
             marked &= (change[inner].sum(axis=2) > 0) == (polarity == "light")
         window = _within(rows, inner[0]), _within(columns, inner[1])
-        return cls(window, bool(upright), colour, pixels[window], Pieces.of(marked))
-
-    @cached_property
-    def is_drawn(self) -> bool:
-        """Whether it lacks a camera's noise."""
-        return bool(np.mean((self.pixels[::3, ::3] == self.colour).all(axis=2)) > 0.4)
+        return cls(
+            window, bool(upright), bool(grain == 0), colour, pixels[window], Pieces.of(marked)
+        )
 
     @cached_property
     def sizeable(self) -> Array:
@@ -88,7 +92,7 @@ def is_card(pixels: Array, opaque: Array) -> bool:
     """Whether what transparency leaves is a rectangle with something painted on it."""
     if (rectangle := _rectangle(Pieces.of(opaque))) is None:
         return False
-    face = _Face.of(pixels, rectangle[1])
+    face = _Face.of(pixels, *rectangle, "auto")
     return bool(opaque[face.window].all() and face.whole.any())
 
 
@@ -115,16 +119,19 @@ def opening(pixels: Array, shapes: list[Shape], search: Search) -> Box | None:
 
     area = np.count_nonzero(solid) * step**2
     beside = np.count_nonzero(shape.silhouette & ~solid) * step**2
-    beside += sum(other.area for other in shapes if not _holds(shape.box, other.box))
+    outside = [other for other in shapes if not _holds(shape.box, other.box)]
+    beside += sum(other.area for other in outside)
     alone = beside < LETTERING * area
 
     # No part has a loose piece in a rectangular hole, so that is a frame.
     if alone and (hole := _rectangle(Pieces.of(solid & ~piece))):
-        face = _Face.of(seen, hole[1], polarity)
-        if face.upright and face.whole.any():
+        face = _Face.of(seen, *hole, polarity)
+        # In a photograph, a mark that was not found as an object is the shadow of the hole's wall.
+        loose = face.is_drawn or len(shape.pieces.areas) > 1 or len(shapes) > 1 + len(outside)
+        if face.upright and face.whole.any() and loose:
             return region(face)
 
-    face = _Face.of(seen, solid, polarity)
+    face = _Face.of(seen, piece, solid, polarity)
     lined = _is_lined(part, solid, step)
     marks = face.sizeable if lined else face.whole
     if not marks.any():
@@ -209,8 +216,12 @@ def _is_plain(rows: Array, starts: Array, ends: Array) -> bool:
     lengths = ends - starts
     columns = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
     points = np.array([columns, rows.repeat(lengths)])
+    if len(columns) < LEAST_AREA:
+        # Too coarse to have any other form.
+        return True
     # Each pixel is a square, with a spread of its own.
     ellipse = 4 * np.pi * np.sqrt(np.linalg.det(np.cov(points, bias=True) + np.eye(2) / 12))
     turned = np.rint(2 * points.mean(axis=1, keepdims=True)) - points
     covered = np.isin([1, 1j] @ turned, [1, 1j] @ points)
-    return bool(len(columns) > FULL * ellipse and covered.mean() > EVEN)
+    # Rounding the turn to whole pixels may shift it by half of one.
+    return bool(len(columns) > FULL * ellipse and covered.mean() > EVEN - 0.5 / len(columns) ** 0.5)
