@@ -71,7 +71,8 @@ def _check_sheet(args: Namespace) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
+    names = (field.name for field in fields(Options) if field.name != "reading")
+    options = Options(**{name: getattr(args, name) for name in names})
     check_model_output(args.output)
     if args.sheet:
         _check_sheet(args)
