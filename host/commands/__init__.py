@@ -1,6 +1,6 @@
 """One module for each command, and the arguments that several share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from gspped.model.errors import GsppedError
 
 if TYPE_CHECKING:
+    from gspped.model.trained import Model
+
     from ..pictures.shapes import Search
 
 
@@ -28,44 +30,53 @@ def device_option(parser: ArgumentParser) -> None:
 def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
     from ..pictures.shapes import CHANNELS, FRAME_SIZE, OBJECTS, POLARITIES
 
-    add = parser.add_argument_group("finding shapes").add_argument
+    # An option that is not given stays None, which leaves the choice to the model.
+    add = parser.add_argument_group(
+        "finding shapes",
+        "A model remembers the --polarity, --threshold, --whole-frames, --channel and --frame-size "
+        "that it was trained with. They then take the place of the defaults.",
+    ).add_argument
     add(
         "--polarity",
         choices=POLARITIES,
-        default="auto",
         help="whether shapes are lighter or darker than the background (default: auto)",
     )
     if objects:
         add(
             "--objects",
             choices=OBJECTS,
-            default="auto",
             help="whether a file holds one shape, or separate objects (default: auto)",
         )
     else:
         parser.set_defaults(objects="many")
     add(
         "--threshold",
-        type=float,
+        type=_threshold,
         metavar="LEVELS",
-        help="how much an object in a photograph differs from the background (default: its own)",
+        help="how much an object in a photograph differs from the background (default: auto)",
     )
     add("--region", type=_region, metavar="X,Y,W,H", help="look only in this box, in pixels")
     add("--min-area", type=float, metavar="PIXELS", help="pass over smaller objects")
     add("--max-area", type=float, metavar="PIXELS", help="pass over larger objects")
     add(
         "--whole-frames",
-        action="store_true",
+        action=BooleanOptionalAction,
         help="find objects as the FPGA's front end does; `detect` then sends the device the frames",
     )
-    add("--channel", choices=CHANNELS, default="luma", help="of a whole frame (default: luma)")
+    add("--channel", choices=CHANNELS, help="of a whole frame (default: luma)")
     add(
         "--frame-size",
         type=_size,
-        default=FRAME_SIZE,
         metavar="WxH",
         help="a whole frame is shrunk to fit this (default: {}x{})".format(*FRAME_SIZE),
     )
+
+
+def _threshold(text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise ArgumentTypeError("give a number of levels, or auto") from None
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -84,10 +95,15 @@ def _region(text: str) -> tuple[int, int, int, int]:
     return left, top, width, height
 
 
-def search_from(args: Namespace) -> "Search":
+def search_from(args: Namespace, model: "Model | None" = None) -> "Search":
+    """The options that were given; for the others the model's, or the defaults."""
     from ..pictures.shapes import Search
 
-    return Search(**{field.name: getattr(args, field.name) for field in fields(Search)})
+    values = {field.name: getattr(args, field.name) for field in fields(Search)}
+    given = {name: value for name, value in values.items() if value is not None}
+    if args.threshold == "auto":
+        given["threshold"] = None
+    return Search.for_model(model, **given) if model else Search(**given)
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -21,10 +21,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    search, answer = search_from(args), None
-    files = images.find(args.paths, console.complain, console.say)
-    shapes = read_each(files, lambda path: read_shape(path, search), console.complain)
+    answer = None
     with Recogniser(args.model, args.device) as recogniser:
+        search = search_from(args, recogniser.model)
+        files = images.find(args.paths, console.complain, console.say)
+        shapes = read_each(files, lambda path: read_shape(path, search), console.complain)
         # Only the masks wait for their batch: a silhouette may have a hundred million pixels.
         for batch in batches((path, shape.mask, shape.area) for path, shape in shapes):
             paths, masks, areas = zip(*batch, strict=True)

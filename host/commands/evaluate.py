@@ -29,10 +29,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     files = labelled_files(args.folder, console.complain, console.say)
-    shapes = whole_shapes(files, search_from(args), console.complain, console.say)
     page = args.report and _page(args.report)
     pairs: list[tuple[int, int]] = []
     with Recogniser(args.model, args.device) as recogniser:
+        search = search_from(args, recogniser.model)
+        shapes = whole_shapes(files, search, console.complain, console.say)
         examples, report = recogniser.model.examples, Report(recogniser.model)
         numbers = {name: label for label, name in enumerate(examples.names)}
         for name in sorted(set(files.values()) - {*numbers, UNKNOWN_FOLDER}):

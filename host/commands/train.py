@@ -13,7 +13,6 @@ from gspped.model.training.train import train
 from ..console import Console
 from ..pictures import images
 from ..pictures.folders import class_name, read_examples
-from ..render.sheet import contact_sheet
 from . import check_model_output, check_output, search_from, search_options
 from .info import describe_model
 
@@ -71,19 +70,22 @@ def _check_sheet(args: Namespace) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
+    search = search_from(args)
     names = (field.name for field in fields(Options) if field.name != "reading")
-    options = Options(**{name: getattr(args, name) for name in names})
+    options = Options(reading=search.remembered, **{name: getattr(args, name) for name in names})
     check_model_output(args.output)
     if args.sheet:
         _check_sheet(args)
-    examples = read_examples(
-        args.folder, search_from(args), console.complain, console.progress, console.say
-    )
+    examples = read_examples(args.folder, search, console.complain, console.progress, console.say)
     for limit in options.areas:
         if limit.name not in examples.names:
             raise GsppedError(f"--area names {limit.name}, which is no class in {args.folder}")
-    console.say(f"Took {len(examples.masks)} shapes; a file that is not named above gave one.")
+    count = len(examples.masks)
+    console.say(f"Took {count} shape{'s' * (count != 1)}; a file that is not named above gave one.")
     if args.sheet:
+        # Imported only here, since it loads OpenCV.
+        from ..render.sheet import contact_sheet
+
         # Before the long step, so that it can be looked at meanwhile.
         images.save(Image.fromarray(contact_sheet(examples)), args.sheet)
         console.say(f"Drew them in {args.sheet}.")

@@ -95,11 +95,10 @@ def read_examples(
     """`search` may be just a polarity."""
     root = Path(folder)
     files = labelled_files(root, complain, tell)
-    search = Search(search) if isinstance(search, str) else search
     masks: list[Array] = []
     classes, sources = [], []
     for path, place, shape in whole_shapes(
-        progress(files, "Reading pictures"), search, complain, tell
+        progress(files, "Reading pictures"), Search.of(search), complain, tell
     ):
         masks.append(shape.mask)
         classes.append(files[path])

@@ -138,8 +138,7 @@ def _pixels(image: Image.Image) -> Array:
     # A palette gives labels colours, and would make the void band one of them.
     banded = image.mode == "P" and image.getextrema()[1] == levels.VOID
     numbers = np.atleast_3d(np.asarray(image) if banded else pixels)
-    # JPEG keeps no label exact, but leaves flat blocks of low levels on a black ground.
-    if image.format != "JPEG" and (found := levels.numbered(numbers)) is not None:
+    if (found := levels.numbered(numbers)) is not None:
         return found * np.uint8(255)
     return levels.stretched(pixels) if deep else pixels
 

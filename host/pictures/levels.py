@@ -13,6 +13,11 @@ STRAY = 1 / 5
 shape and the ground."""
 LOW_LABEL = 24
 """Classes and objects are numbered from 1. Nobody draws on black in a level as dark as this."""
+INNER = 0.6
+"""Brighter labels meet each other along less than this share of their outline. The tones of a glow
+or a soft edge meet along all of it."""
+SCATTERED = 0.2
+"""The share of the labels that may be too small or thin to cover an area."""
 VOID = 255
 """Beside such labels, this marks the doubtful band around an object, as in PASCAL VOC."""
 
@@ -53,16 +58,19 @@ def labelled(pixels: Array) -> Array | None:
     if not _is_on_black(pixels):
         return None
     tones = reduce(np.maximum, pixels.transpose(2, 0, 1))
-    found = tones != 0
-    darkest = tones == tones[found].min(initial=tones.max())
-    if (count := np.count_nonzero(darkest)) == np.count_nonzero(found):
+    found, highest = tones != 0, tones.max()
+    if np.count_nonzero(found) == np.count_nonzero(tones == highest):
         return found
-    # A label covers an area, while a soft edge or noise has its darkest level here and there.
-    if 2 * np.count_nonzero(darkest[1:, 1:] & darkest[:-1, 1:] & darkest[1:, :-1]) < count:
-        return None
-    # Labels meet the background more than each other, which the steps of a glow do not.
+    steps = tones[1:] != tones[:-1]
     outer = np.count_nonzero(found[1:] != found[:-1])
-    return found if np.count_nonzero(tones[1:] != tones[:-1]) <= 2 * outer else None
+    if highest > LOW_LABEL and np.count_nonzero(steps) - outer > INNER * outer:
+        return None
+    # A label covers an area, while a soft edge or noise has levels that lie only here and there.
+    inside = found[1:, 1:]
+    even = ~steps[:, 1:] & (tones[1:, 1:] == tones[1:, :-1])
+    kinds = np.unique(tones[1:, 1:][inside], return_inverse=True)[1]
+    scattered = 2 * np.bincount(kinds, even[inside]) <= np.bincount(kinds)
+    return found if np.count_nonzero(scattered) < SCATTERED * len(scattered) else None
 
 
 def numbered(numbers: Array) -> Array | None:

@@ -26,10 +26,9 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
         return _segmented(pixels, search, find_shapes)
     found = silhouettes.silhouette(part, search.polarity)
     shape = Shape(found, (left, top, found.shape[1], found.shape[0]))
-    if search.objects == "one" and search.polarity != "auto":
-        # The user has left nothing to guess.
-        return [shape]
-    if region := surrounds.opening(pixels, [shape], search):
+    # With both options, the user says that a frame or a cut-out belongs to the shape.
+    stated = search.objects == "one" and search.polarity != "auto"
+    if not stated and (region := surrounds.opening(pixels, [shape], search)):
         return find_shapes(pixels, replace(search, region=region))
     return [dust.without_specks(shape, search)]
 
@@ -55,9 +54,12 @@ def _segmented(
     return search.chosen(shapes)
 
 
-def read_mask(path: Path | str, polarity: str = "auto") -> Array:
-    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object."""
-    return read_shape(Path(path), Search(polarity)).mask
+def read_mask(path: Path | str, search: Search | str = "auto") -> Array:
+    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object.
+
+    `search` may be just a polarity.
+    """
+    return read_shape(Path(path), Search.of(search)).mask
 
 
 def read_shape(path: Path, search: Search) -> Shape:

@@ -1,8 +1,10 @@
 """What to look for in a picture, and what is found there."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import index
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.formats import LARGEST
 from gspped.model.mask import fit
+from gspped.model.trained import Model
 
 from .pieces import Pieces
 
@@ -21,6 +24,9 @@ FRAME_SIZE = 1280, 720
 LEAST_SHARE = 5e-5
 LEAST_AREA = 50
 """Unless the user says otherwise, what is below either is dust."""
+REMEMBERED = "polarity", "threshold", "whole_frames", "channel", "frame_size"
+"""What a model keeps: these describe the parts, the light and the camera. The other options
+describe one picture's layout and size, and would silently hide the parts in another."""
 Box = tuple[int, int, int, int]
 """Left, top, width and height, in pixels of the upright picture."""
 
@@ -42,7 +48,36 @@ class Search:
     channel: str = "luma"
     frame_size: tuple[int, int] = FRAME_SIZE
 
+    @classmethod
+    def of(cls, search: "Search | str") -> "Search":
+        """From itself, or from just a polarity."""
+        return cls(search) if isinstance(search, str) else search
+
+    @classmethod
+    def for_model(cls, model: Model, **changes: Any) -> "Search":
+        """As the model's own pictures were read, except for the `changes`."""
+        reading = model.options.reading
+        try:
+            taught = cls(**reading)
+        except (TypeError, ValueError, GsppedError) as error:
+            raise GsppedError(
+                f"the model cannot read pictures with the options {reading}; train it again"
+            ) from error
+        if changes.get("whole_frames", taught.whole_frames) != taught.whole_frames:
+            # The threshold means something else there, and the rest belongs to whole frames.
+            taught = cls(taught.polarity)
+        return replace(taught, **changes)
+
+    @property
+    def remembered(self) -> dict[str, Any]:
+        """For `Options.reading`: what a model keeps of this, where it is not the default."""
+        values = {name: getattr(self, name) for name in REMEMBERED}
+        return {name: value for name, value in values.items() if value != getattr(Search, name)}
+
     def __post_init__(self) -> None:
+        # JSON delivers a list.
+        width, height = map(index, self.frame_size)
+        object.__setattr__(self, "frame_size", (width, height))
         named = {"polarity": POLARITIES, "objects": OBJECTS, "channel": CHANNELS}
         for name, choices in named.items():
             if getattr(self, name) not in choices:

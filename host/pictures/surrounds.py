@@ -104,56 +104,93 @@ def opening(pixels: Array, shapes: list[Shape], search: Search) -> Box | None:
         return None
     if (rectangle := _rectangle(shape.pieces)) is None:
         return None
-    piece, solid = rectangle
-    left, top, width, height = shape.box
-    step = width // piece.shape[1]
-    seen = pixels[top : top + height, left : left + width][step // 2 :: step, step // 2 :: step]
-    polarity = search.polarity
-    if pixels.dtype == bool:
-        seen, polarity = seen * np.uint8(255), "light"
+    suspect = _Suspect(pixels, part, shape, shapes, *rectangle, search.polarity)
+    face = suspect.as_frame() or suspect.as_card()
+    return suspect.region(face) if face else None
 
-    def region(face: _Face) -> Box:
-        rows, columns = face.window
-        x, y = left + step * columns.start, top + step * rows.start
-        return x, y, step * (columns.stop - columns.start), step * (rows.stop - rows.start)
 
-    area = np.count_nonzero(solid) * step**2
-    beside = np.count_nonzero(shape.silhouette & ~solid) * step**2
-    outside = [other for other in shapes if not _holds(shape.box, other.box)]
-    beside += sum(other.area for other in outside)
-    alone = beside < LETTERING * area
+class _Suspect:
+    """A large rectangle among the `shapes` in the searched `part` of a picture."""
 
-    # No part has a loose piece in a rectangular hole, so that is a frame.
-    if alone and (hole := _rectangle(Pieces.of(solid & ~piece))):
-        face = _Face.of(seen, *hole, polarity)
+    def __init__(
+        self,
+        pixels: Array,
+        part: Array,
+        shape: Shape,
+        shapes: list[Shape],
+        piece: Array,
+        solid: Array,
+        polarity: str,
+    ) -> None:
+        self.part, self.shape, self.piece, self.solid = part, shape, piece, solid
+        left, top, width, height = shape.box
+        self.step = step = width // piece.shape[1]
+        seen = pixels[top + step // 2 : top + height : step, left + step // 2 : left + width : step]
+        # Transparency leaves no doubt which side is the shape.
+        self.seen = seen * np.uint8(255) if seen.dtype == bool else seen
+        self.polarity = "light" if seen.dtype == bool else polarity
+
+        outside = [other.area for other in shapes if not _holds(shape.box, other.box)]
+        beside = np.count_nonzero(shape.silhouette & ~solid) + sum(outside) / step**2
+        self.alone = beside < LETTERING * np.count_nonzero(solid)
+        self.holds_objects = len(shapes) > 1 + len(outside)
+        spans = step * np.array([np.count_nonzero(solid.any(axis=axis)) for axis in (1, 0)])
+        self.margins = (part.shape[:2] - spans) / 2
+
+    def region(self, face: _Face) -> Box:
+        (left, top, *_), (rows, columns), step = self.shape.box, face.window, self.step
+        size = step * (columns.stop - columns.start), step * (rows.stop - rows.start)
+        return left + step * columns.start, top + step * rows.start, *size
+
+    def as_frame(self) -> _Face | None:
+        """No part has a loose piece in a rectangular hole, so that is a frame."""
+        if not self.alone or not (hole := _rectangle(Pieces.of(self.solid & ~self.piece))):
+            return None
+        face = _Face.of(self.seen, *hole, self.polarity)
         # In a photograph, a mark that was not found as an object is the shadow of the hole's wall.
-        loose = face.is_drawn or len(shape.pieces.areas) > 1 or len(shapes) > 1 + len(outside)
-        if face.upright and face.whole.any() and loose:
-            return region(face)
+        loose = face.is_drawn or self.holds_objects or len(self.shape.pieces.areas) > 1
+        return face if face.upright and face.whole.any() and loose else None
 
-    face = _Face.of(seen, piece, solid, polarity)
-    lined = _is_lined(part, solid, step)
-    marks = face.sizeable if lined else face.whole
-    if not marks.any():
-        return None
-    margin = np.median(border(part), axis=0)
-    ink = np.median(face.pixels[face.marks.drawn(marks)], axis=0)
-    painted = np.abs(ink - margin).max() > SEEN_THROUGH * np.abs(ink - face.colour).max()
-    # A program drew it so, while a hole in a photograph may merely be in the shade.
-    composed = lined or (painted and (face.is_drawn or np.median(abs(border(part) - margin)) == 0))
-    if _are_holes(face.marks, marks):
-        doubtful = composed and marks.sum() == 1
-    elif composed and alone and face.upright and face.whole.any():
-        return region(face)
-    else:
-        doubtful = face.upright or painted or not face.is_drawn
-    if not doubtful or polarity != "auto":
-        return None
-    tone = "light" if np.sum((face.colour - margin) * LUMA) > 0 else "dark"
-    raise GsppedError(
-        "cannot tell a shape in a frame or on a card from a plate with a cut-out; use --region "
-        f"{','.join(map(str, region(face)))} for the shape, or --polarity {tone} for the plate"
-    )
+    def as_card(self) -> _Face | None:
+        """A card has marks that are not a plate's holes. It is an error if they may be either."""
+        if self.polarity != "auto" and self.part.dtype != bool and not self.margins.any():
+            self._check_polarity()
+        face = _Face.of(self.seen, self.piece, self.solid, self.polarity)
+        line = max(LINE, LINE_SHARE * max(self.part.shape))
+        lined = 0 < self.margins.min() <= self.margins.max() <= line
+        marks = face.sizeable if lined else face.whole
+        if not marks.any():
+            return None
+        rim = border(self.part)
+        margin = np.median(rim, axis=0)
+        ink = np.median(face.pixels[face.marks.drawn(marks)], axis=0)
+        painted = np.abs(ink - margin).max() > SEEN_THROUGH * np.abs(ink - face.colour).max()
+        # A third colour counts where a program drew it: a photographed hole may be in the shade.
+        composed = lined or (painted and (face.is_drawn or np.median(abs(rim - margin)) == 0))
+        if _are_holes(face.marks, marks):
+            doubtful = composed and marks.sum() == 1
+        elif composed and self.alone and face.upright and face.whole.any():
+            return face
+        else:
+            # A card in a photograph lies at any angle, but no program tilts a margin.
+            doubtful = face.upright or painted or not face.is_drawn
+        if not doubtful or self.polarity != "auto":
+            return None
+        tone = "light" if np.sum((face.colour - margin) * LUMA) > 0 else "dark"
+        raise GsppedError(
+            "cannot tell a shape in a frame or on a card from a plate with a cut-out; use --region "
+            f"{','.join(map(str, self.region(face)))} for the shape, "
+            f"or --polarity {tone} for the plate"
+        )
+
+    def _check_polarity(self) -> None:
+        """A model's polarity, applied to a picture of the other, makes a plate of the ground."""
+        face = _Face.of(self.seen, self.piece, self.solid, "auto")
+        if face.whole.any() and not _are_holes(face.marks, face.whole):
+            raise GsppedError(
+                f"its background is {self.polarity}, as the shapes are meant to be; use --polarity "
+                "auto, or --objects one for a plate that fills the picture"
+            )
 
 
 def _rectangle(pieces: Pieces) -> tuple[Array, Array] | None:
@@ -194,13 +231,6 @@ def _within(outer: slice, inner: slice) -> slice:
 
 def _holds(outer: Box, inner: Box) -> bool:
     return all(0 <= inner[k] - outer[k] <= outer[k + 2] - inner[k + 2] for k in (0, 1))
-
-
-def _is_lined(pixels: Array, solid: Array, step: int) -> bool:
-    """Whether no more than a line parts a rectangle from the picture's edge, all round."""
-    spans = step * np.array([np.count_nonzero(solid.any(axis=axis)) for axis in (1, 0)])
-    margins = (pixels.shape[:2] - spans) / 2
-    return bool(margins.min() > 0 and margins.max() <= max(LINE, LINE_SHARE * max(pixels.shape)))
 
 
 def _are_holes(marks: Pieces, chosen: Array) -> bool:

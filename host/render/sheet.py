@@ -1,4 +1,4 @@
-"""A contact sheet of the shapes that a model was taught, to see at a glance what does not belong."""
+"""A contact sheet of the shapes that a model was taught, to show what does not belong."""
 
 import numpy as np
 

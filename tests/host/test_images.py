@@ -139,6 +139,8 @@ def png_header(width, height):
         ("empty.png", b"", "not an image"),
         ("text.jpg", b"hello", "not an image"),
         ("phone.heic", b"ftypheic", "export it as JPEG"),
+        ("drawing.svg", b"<svg/>", "SVG is an unsupported format"),
+        ("layers.PSD", b"8BPS", "PSD is an unsupported format"),
         ("large.png", png_header(11_000, 11_000), "more than 120 megapixels"),
         ("huge.png", png_header(90_000, 90_000), "more than 120 megapixels"),
         ("allowed.png", png_header(12_000, 9_000), "damaged"),
