@@ -81,7 +81,7 @@ def summary(shapes: list[Shape]) -> str:
     if cut := sum(shape.cut for shape in shapes):
         text += f"; left out {cut} cut by the frame's edge"
     if specks := sum(shape.dust + shape.specks for shape in shapes):
-        text += f"; left out {specks} speck{'s' * (specks != 1)} (--min-area sets the limit)"
+        text += f"; left out {specks} speck{'s' * (specks != 1)}, which a low --min-area keeps"
     return text
 
 

@@ -15,6 +15,8 @@ from gspped.model.formats import Array
 from . import levels, surrounds
 
 FORMATS = "PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "WEBP", "AVIF"
+LOSSY = "JPEG", "MPO", "WEBP", "AVIF"
+"""These keep no label exact. Pillow calls a JPEG with a second picture in it MPO."""
 APPLE_SUFFIXES = {".heic", ".heif"}
 """Not decoded, but not passed over in silence either."""
 SUFFIXES = APPLE_SUFFIXES | {
@@ -138,7 +140,7 @@ def _pixels(image: Image.Image) -> Array:
     # A palette gives labels colours, and would make the void band one of them.
     banded = image.mode == "P" and image.getextrema()[1] == levels.VOID
     numbers = np.atleast_3d(np.asarray(image) if banded else pixels)
-    if (found := levels.numbered(numbers)) is not None:
+    if image.format not in LOSSY and (found := levels.numbered(numbers)) is not None:
         return found * np.uint8(255)
     return levels.stretched(pixels) if deep else pixels
 

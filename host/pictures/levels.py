@@ -12,7 +12,8 @@ STRAY = 1 / 5
 """Stray pixels that take less than this share of the range still leave its middle between the
 shape and the ground."""
 LOW_LABEL = 24
-"""Classes and objects are numbered from 1. Nobody draws on black in a level as dark as this."""
+"""Classes and objects are numbered from 1. Nobody draws on black in a level as dark as this,
+though lossy compression leaves patches of it."""
 INNER = 0.6
 """Brighter labels meet each other along less than this share of their outline. The tones of a glow
 or a soft edge meet along all of it."""
@@ -20,6 +21,8 @@ SCATTERED = 0.2
 """The share of the labels that may be too small or thin to cover an area."""
 VOID = 255
 """Beside such labels, this marks the doubtful band around an object, as in PASCAL VOC."""
+BAND = 20
+"""Pixels of it for each one that meets the background above or below. A thicker area is a label."""
 
 
 def border(picture: Array) -> Array:
@@ -54,10 +57,35 @@ def stretched(levels: Array) -> Array:
 
 
 def labelled(pixels: Array) -> Array | None:
-    """All that is not black, in a picture of flat tones on black. None for any other."""
-    if not _is_on_black(pixels):
+    """All that is not black, in a picture of visible, flat tones on black. None for any other."""
+    if (tones := _on_black(pixels)) is None or _low(tones).any():
         return None
-    tones = reduce(np.maximum, pixels.transpose(2, 0, 1))
+    return _covered(tones)
+
+
+def numbered(numbers: Array) -> Array | None:
+    """The same for exact numbers, if some of them are labels too low to see."""
+    if (tones := _on_black(numbers)) is None or not (low := np.count_nonzero(_low(tones))):
+        return None
+    void, ground = tones == VOID, tones == 0
+    beside = np.count_nonzero(void[1:] & ground[:-1] | void[:-1] & ground[1:])
+    return _covered(tones * ~void if np.count_nonzero(void) <= min(low, BAND * beside) else tones)
+
+
+def _on_black(pixels: Array) -> Array | None:
+    """Each pixel's highest channel, if most of the border is black."""
+    rim = border(pixels).max(axis=1)
+    if 2 * np.count_nonzero(rim) >= len(rim):
+        return None
+    return reduce(np.maximum, pixels.transpose(2, 0, 1))
+
+
+def _low(tones: Array) -> Array:
+    return (tones >= 1) & (tones <= LOW_LABEL)
+
+
+def _covered(tones: Array) -> Array | None:
+    """Where the tones are not zero, if they lie as labels do."""
     found, highest = tones != 0, tones.max()
     if np.count_nonzero(found) == np.count_nonzero(tones == highest):
         return found
@@ -69,20 +97,5 @@ def labelled(pixels: Array) -> Array | None:
     inside = found[1:, 1:]
     even = ~steps[:, 1:] & (tones[1:, 1:] == tones[1:, :-1])
     kinds = np.unique(tones[1:, 1:][inside], return_inverse=True)[1]
-    scattered = 2 * np.bincount(kinds, even[inside]) <= np.bincount(kinds)
-    return found if np.count_nonzero(scattered) < SCATTERED * len(scattered) else None
-
-
-def numbered(numbers: Array) -> Array | None:
-    """The objects in a mask whose labels are too low to see. None for any other picture."""
-    if not _is_on_black(numbers):
-        return None
-    low, void = (numbers >= 1) & (numbers <= LOW_LABEL), numbers == VOID
-    if not low.any():
-        return None
-    return labelled(numbers * ~void if void.sum() < low.sum() else numbers)
-
-
-def _is_on_black(pixels: Array) -> bool:
-    rim = border(pixels).any(axis=1)
-    return 2 * np.count_nonzero(rim) < len(rim)
+    scattered = (2 * np.bincount(kinds, even[inside]) <= np.bincount(kinds)).tolist()
+    return found if sum(scattered) < SCATTERED * len(scattered) else None

@@ -12,15 +12,16 @@ from .dust import PINHOLE, SPECK
 from .levels import border
 from .pieces import Pieces
 from .shapes import LEAST_AREA, Box, Search, Shape
-from .silhouettes import FAINT, LUMA
+from .silhouettes import AMBIGUOUS, FAINT, LUMA
 
 LEAST_SHARE = 1 / 16
 """Of the picture. A smaller rectangle is one of the parts in a scene."""
 RECTANGLE = 0.92
 """The share of its tightest box that a rectangle fills, with rounded corners or an axis's ticks.
 An octagon fills 0.83."""
-ANGLES = np.radians(np.arange(0, 90, 2))
-"""A box that is one degree off is only 3.5% larger."""
+ANGLES = np.radians(np.arange(0, 180, 2))
+AXES = np.array([np.cos(ANGLES), np.sin(ANGLES)], np.float32)
+"""The directions in which a box is tried. One that is a degree off is only 3.5% larger."""
 UPRIGHT = 0.85
 """An upright box covers this share of a rectangle that is not tilted, whatever its corners."""
 LETTERING = 0.15
@@ -59,7 +60,9 @@ class _Face:
     @classmethod
     def of(cls, pixels: Array, piece: Array, rectangle: Array, polarity: str) -> "_Face":
         """The `rectangle` is the `piece` with its holes filled."""
-        rows, columns = _trimmed(~rectangle, 0, sum(rectangle.shape))
+        down, across = (np.flatnonzero(rectangle.any(axis=axis)) for axis in (1, 0))
+        box = slice(down[0], down[-1] + 1), slice(across[0], across[-1] + 1)
+        rows, columns = _within(box, _trimmed(~rectangle[box], 0, len(down) + len(across)))
         upright = rectangle[rows, columns].size > UPRIGHT * np.count_nonzero(rectangle)
         own = pixels[piece]
         own = own[:: 1 + len(own) // SAMPLES]
@@ -71,7 +74,7 @@ class _Face:
         marked = contrast[inner] > max(CLEAR, GRAIN * grain, contrast[inner].max() / 2)
         if polarity != "auto":
             marked &= (change[inner].sum(axis=2) > 0) == (polarity == "light")
-        window = _within(rows, inner[0]), _within(columns, inner[1])
+        window = _within((rows, columns), inner)
         return cls(
             window, bool(upright), bool(grain == 0), colour, pixels[window], Pieces.of(marked)
         )
@@ -106,6 +109,8 @@ def opening(pixels: Array, shapes: list[Shape], search: Search) -> Box | None:
         return None
     suspect = _Suspect(pixels, part, shape, shapes, *rectangle, search.polarity)
     face = suspect.as_frame() or suspect.as_card()
+    if face and face.pixels.shape == part.shape:
+        raise GsppedError(AMBIGUOUS)
     return suspect.region(face) if face else None
 
 
@@ -202,10 +207,9 @@ def _rectangle(pieces: Pieces) -> tuple[Array, Array] | None:
     rows, starts, ends = pieces.rows[own], pieces.starts[own], pieces.ends[own]
     firsts = rows.searchsorted(np.arange(rows[0], rows[-1] + 2))
     rows, starts, ends = rows[firsts[:-1]], starts[firsts[:-1]], ends[firsts[1:] - 1]
-    points = np.concatenate([starts, ends - 1]) + 1j * np.concatenate([rows, rows])
-    turned = np.exp(1j * ANGLES)[:, None] * points
-    boxed = (np.ptp(turned.real, axis=1) + 1) * (np.ptp(turned.imag, axis=1) + 1)
-    if (ends - starts).sum() < RECTANGLE * boxed.min():
+    along = np.array([[starts, ends - 1], [rows, rows]], np.float32).reshape(2, -1).T @ AXES
+    widths, heights = (along.max(axis=0) - along.min(axis=0) + 1).reshape(2, -1)
+    if (ends - starts).sum() < RECTANGLE * (widths * heights).min():
         return None
     filled = Pieces(pieces.size, rows, starts, ends, np.zeros_like(rows))
     return pieces.drawn(number), filled.drawn(0)
@@ -213,8 +217,7 @@ def _rectangle(pieces: Pieces) -> tuple[Array, Array] | None:
 
 def _trimmed(unwanted: Array, share: float, most: int) -> Window:
     """Cuts off up to `most` lines, the worst first, until no side has over `share` unwanted."""
-    rows, columns = (np.flatnonzero(~unwanted.all(axis=axis)) for axis in (1, 0))
-    sides = [int(side) for side in (rows[0], rows[-1] + 1, columns[0], columns[-1] + 1)]
+    sides = [0, unwanted.shape[0], 0, unwanted.shape[1]]
     for _ in range(most):
         box = unwanted[sides[0] : sides[1], sides[2] : sides[3]]
         shares = [np.count_nonzero(line) / len(line) for line in (*box[[0, -1]], *box.T[[0, -1]])]
@@ -225,8 +228,11 @@ def _trimmed(unwanted: Array, share: float, most: int) -> Window:
     return slice(*sides[:2]), slice(*sides[2:])
 
 
-def _within(outer: slice, inner: slice) -> slice:
-    return slice(outer.start + inner.start, outer.start + inner.stop)
+def _within(outer: Window, inner: Window) -> Window:
+    (rows, columns), top, left = inner, int(outer[0].start), int(outer[1].start)
+    return slice(top + rows.start, top + rows.stop), slice(
+        left + columns.start, left + columns.stop
+    )
 
 
 def _holds(outer: Box, inner: Box) -> bool:

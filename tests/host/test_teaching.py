@@ -90,7 +90,7 @@ def test_a_speck_in_a_silhouette_is_named(run):
     speckled = np.pad(draw(DEMO["star"]), 60)
     speckled[5:9, 5:9] = True
     save("teach/star/a.png", speckled)
-    assert "star/a.png: 1 shape; left out 1 speck " in run(TRAIN).err
+    assert "star/a.png: 1 shape; left out 1 speck," in run(TRAIN).err
 
 
 def test_the_sheet_shows_every_shape(run):
