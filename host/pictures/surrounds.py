@@ -8,7 +8,7 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-from .dust import PINHOLE, SPECK
+from .dust import SPECK
 from .levels import border
 from .pieces import Pieces
 from .shapes import LEAST_AREA, Box, Search, Shape
@@ -33,9 +33,10 @@ SOFT_EDGE = 8
 CLEAR, GRAIN = 3 * FAINT, 6
 """A mark stands out by CLEAR levels, and by GRAIN times the unevenness of what it lies on."""
 SAMPLES = 5000
-"""Pixels that are enough for a median."""
-SCRATCH = 0.003
-"""In a photograph, a mark below this share of the rectangle is a scratch or a glint."""
+"""Pixels that are enough for a median, or for the form of a hole."""
+SMALLEST, SCRATCH = 16, 0.003
+"""A mark within SMALLEST pixels is noise. In a photograph, one within the share SCRATCH of the
+rectangle is a scratch or a glint."""
 SEEN_THROUGH = 0.2
 """A hole has the margin's colour, within this share of its contrast with the plate."""
 FULL, EVEN = 0.93, 0.92
@@ -82,7 +83,7 @@ class _Face:
     @cached_property
     def sizeable(self) -> Array:
         areas = self.marks.areas
-        least = PINHOLE**2 if self.is_drawn else SCRATCH * np.prod(self.marks.size)
+        least = SMALLEST if self.is_drawn else SCRATCH * np.prod(self.marks.size)
         return areas > max(least, SPECK * areas.max(initial=0))
 
     @cached_property
@@ -229,10 +230,9 @@ def _trimmed(unwanted: Array, share: float, most: int) -> Window:
 
 
 def _within(outer: Window, inner: Window) -> Window:
-    (rows, columns), top, left = inner, int(outer[0].start), int(outer[1].start)
-    return slice(top + rows.start, top + rows.stop), slice(
-        left + columns.start, left + columns.stop
-    )
+    starts = (int(side.start) for side in outer)
+    rows, columns = (slice(at + s.start, at + s.stop) for at, s in zip(starts, inner, strict=True))
+    return rows, columns
 
 
 def _holds(outer: Box, inner: Box) -> bool:
@@ -249,6 +249,8 @@ def _are_holes(marks: Pieces, chosen: Array) -> bool:
 
 
 def _is_plain(rows: Array, starts: Array, ends: Array) -> bool:
+    step = 1 + int(np.sqrt((ends - starts).sum() / SAMPLES))
+    rows, starts, ends = (each[rows % step == 0] // step for each in (rows, starts, ends))
     lengths = ends - starts
     columns = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
     points = np.array([columns, rows.repeat(lengths)])

@@ -70,6 +70,13 @@ def test_a_glow_is_no_label(saved):
     assert np.array_equal(read_mask(saved(np.maximum(sharp, glow))), fit(KEY))
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "a.webp", "a.avif"])
+def test_what_compression_leaves_on_black_is_no_label(tmp_path, name):
+    small = np.pad(draw(DEMO["key"], 48), 16)
+    Image.fromarray(small * np.uint8(255)).save(tmp_path / name, quality=40)
+    assert np.sum(read_mask(tmp_path / name) != fit(small)) < 0.05 * small.sum()
+
+
 def test_dark_noise_is_no_label_mask(saved, random):
     with pytest.raises(GsppedError, match="blank"):
         read_mask(saved(random.poisson(0.3, KEY.shape).astype(np.uint8)))
