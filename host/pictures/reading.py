@@ -4,13 +4,15 @@ A plain silhouette needs neither OpenCV nor SciPy, which are slow to load. So th
 them are imported only for a picture that needs them.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.reports import FrontEnd
 
-from . import images, silhouettes
+from . import dust, images, silhouettes, surrounds
 from .shapes import Search, Shape
 
 
@@ -18,10 +20,17 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
     """Every object in a picture, cut ones included, from top to bottom."""
     part, left, top = search.crop(pixels)
     silhouettes.check_not_blank(part)
-    if search.objects == "one" or (search.objects == "auto" and silhouettes.is_two_tone(part)):
-        found = silhouettes.silhouette(part, search.polarity)
-        return [Shape(found, (left, top, found.shape[1], found.shape[0]))]
-    return find_objects(pixels, search)
+    if search.objects == "many" or (search.objects == "auto" and not silhouettes.is_two_tone(part)):
+        if search.whole_frames:
+            return find_objects(pixels, search)
+        return _segmented(pixels, search, find_shapes)
+    found = silhouettes.silhouette(part, search.polarity)
+    shape = Shape(found, (left, top, found.shape[1], found.shape[0]))
+    # With both options, the user says that a frame or a cut-out belongs to the shape.
+    stated = search.objects == "one" and search.polarity != "auto"
+    if not stated and (region := surrounds.opening(pixels, [shape], search)):
+        return find_shapes(pixels, replace(search, region=region))
+    return [dust.without_specks(shape, search)]
 
 
 def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) -> list[Shape]:
@@ -30,21 +39,34 @@ def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) 
         from .frames import Frame
 
         return search.chosen(Frame(pixels, search).found(device))
+    return _segmented(pixels, search, find_objects)
+
+
+def _segmented(
+    pixels: Array, search: Search, inside: Callable[[Array, Search], list[Shape]]
+) -> list[Shape]:
+    """The host's segmentation or, if that gives a frame, what is found `inside` it."""
     from .scenes import segment
 
-    return search.chosen(segment(pixels, search))
+    shapes = list(segment(pixels, search))
+    if region := surrounds.opening(pixels, shapes, search):
+        return inside(pixels, replace(search, region=region))
+    return search.chosen(shapes)
 
 
-def read_mask(path: Path | str, polarity: str = "auto") -> Array:
-    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object."""
-    return read_shape(Path(path), Search(polarity)).mask
+def read_mask(path: Path | str, search: Search | str = "auto") -> Array:
+    """The 64x64 mask of the one shape in a file: a silhouette, or a photograph of one object.
+
+    `search` may be just a polarity.
+    """
+    return read_shape(Path(path), Search.of(search)).mask
 
 
 def read_shape(path: Path, search: Search) -> Shape:
     """The one shape in a file."""
     pixels = images.read_pixels(path)
     with images.about(path):
-        shapes = whole_ones(find_shapes(pixels, search))
+        shapes = whole_ones(dust.marked(find_shapes(pixels, search), pixels, search))
         if len(shapes) > 1:
             raise GsppedError(
                 f"it shows {len(shapes)} objects; use `gspped detect`, "
@@ -54,7 +76,7 @@ def read_shape(path: Path, search: Search) -> Shape:
 
 
 def read_shapes(path: Path, search: Search) -> list[Shape]:
-    """Those of `find_shapes`, at least one of them whole. A sheet of silhouettes is taken apart."""
+    """Those of `find_shapes`, at least one of them usable. A sheet of shapes is taken apart."""
     pixels = images.read_pixels(path)
     with images.about(path):
         shapes = find_shapes(pixels, search)
@@ -62,12 +84,13 @@ def read_shapes(path: Path, search: Search) -> list[Shape]:
             from .scenes import taken_apart
 
             shapes = taken_apart(shapes[0], search)
+        shapes = dust.marked(shapes, pixels, search)
         whole_ones(shapes)
     return shapes
 
 
 def whole_ones(shapes: list[Shape]) -> list[Shape]:
-    if whole := [shape for shape in shapes if not shape.cut]:
+    if whole := [shape for shape in shapes if shape.usable]:
         return whole
     if shapes:
         raise GsppedError(
