@@ -1,7 +1,9 @@
 """The one way by which a model gets into the core, whoever brings it."""
 
+import enum
+
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, enum
+from amaranth.lib import data
 from amaranth.lib.wiring import Out
 
 from gspped.model.bank import Bank
@@ -14,7 +16,7 @@ from .parts.pipeline import delayed
 from .parts.streams import Stage, Stream, assign, connect, fire, shape, sink
 
 
-class Order(enum.Enum, shape=2):
+class Order(enum.Enum):
     WITHDRAW = 0
     """Take the model out of use."""
     TEMPLATE = 1

@@ -52,7 +52,8 @@ def detect(
         or not pixels.size
     ):
         raise GsppedError("a picture must be an array of grey or RGB bytes, or of booleans")
-    return classify_shapes(recogniser, find_objects(pixels, search or Search(), recogniser.reports))
+    search = search or Search.for_model(recogniser.model)
+    return classify_shapes(recogniser, find_objects(pixels, search, recogniser.reports))
 
 
 def detect_in_file(

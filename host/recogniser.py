@@ -118,7 +118,7 @@ class Recogniser:
             raise GsppedError("classify takes a list of shapes: put the one file in brackets")
         return [
             answer
-            for batch in batches(map(as_mask, shapes))
+            for batch in batches(as_mask(shape, self.model) for shape in shapes)
             for answer in self.answers(np.array(batch))
         ]
 
@@ -180,11 +180,12 @@ class Recogniser:
         return Finder()
 
 
-def as_mask(shape: FileOrArray) -> Array:
+def as_mask(shape: FileOrArray, model: Model) -> Array:
     if isinstance(shape, str | os.PathLike):
         from .pictures.reading import read_mask
+        from .pictures.shapes import Search
 
-        return read_mask(Path(shape))
+        return read_mask(Path(shape), Search.for_model(model))
     return fit(as_silhouette(shape))
 
 

@@ -12,7 +12,7 @@ from gspped.hdl.config import Config
 from gspped.model.descriptor.method import PAPER, ROBUST, Method
 from gspped.model.errors import GsppedError
 
-from ..pictures.folders import Complain
+from ..pictures.images import Complain
 from .suites import Row
 
 

@@ -106,19 +106,11 @@ def search_from(args: Namespace, model: "Model | None" = None) -> "Search":
     return Search.for_model(model, **given) if model else Search(**given)
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any long work, a file that cannot be written or that is being read."""
-    if path.is_dir() or not path.resolve().parent.is_dir():
-        raise GsppedError(f"cannot write {path}: name a file in a folder that exists")
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise GsppedError(f"cannot write {path}: it is also an input")
-
-
 def check_model_output(path: Path) -> None:
     """A model may replace another, but no other file."""
     from gspped.model.training import store
 
-    check_output(path)
+    store.check_writable(path)
     if path.exists() and path.stat().st_size and path.suffix != ".gspped":
         try:
             store.load(path)

@@ -23,13 +23,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    # A bad model should be refused before the pictures are read.
-    store.load(args.model)
+    search = search_from(args, store.load(args.model))
     store.check_writable(args.model)
     if not args.name.strip():
         raise GsppedError("the class needs a name")
     name = class_name(args.name)
-    shapes = whole_shapes(images.find(args.paths), search_from(args), console.complain, console.say)
+    files = images.find(args.paths, console.complain, console.say)
+    shapes = whole_shapes(files, search, console.complain, console.say)
     found = [(shape.mask, f"{name}/{path.name}{place}") for path, place, shape in shapes]
     if not found:
         raise GsppedError(f"there is no picture to add, so {args.model} is unchanged")

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
+from gspped.model.training import store
 
 from .. import outputs
 from ..console import Console
 from ..detection import Detection, detect, detect_in_file, in_words
 from ..devices.link import LinkError
 from ..pictures import images, video
+from ..pictures.shapes import Search
 from ..recogniser import Recogniser
 from ..render.annotate import annotated, counted, listed
 from ..stopping import Stop
@@ -91,16 +93,19 @@ def run(args: Namespace, console: Console) -> None:
         if not args.learn:
             raise GsppedError("-o names the model that --learn saves; pictures go to --annotate")
         check_model_output(args.output)
-    if args.learn and args.whole_frames:
+    search = search_from(args, store.load(args.model))
+    if args.learn and search.whole_frames:
         raise GsppedError("--learn needs the masks, which stay in the FPGA with --whole-frames")
-    with Recogniser(args.model, args.device, frames=args.whole_frames) as recogniser:
-        _Run(args, console, recogniser).all()
+    with Recogniser(args.model, args.device, frames=search.whole_frames) as recogniser:
+        _Run(args, console, recogniser, search).all()
 
 
 class _Run:
-    def __init__(self, args: Namespace, console: Console, recogniser: Recogniser) -> None:
+    def __init__(
+        self, args: Namespace, console: Console, recogniser: Recogniser, search: Search
+    ) -> None:
         self.args, self.console, self.recogniser = args, console, recogniser
-        self.search, self.names = search_from(args), Names()
+        self.search, self.names = search, Names()
         self.stop = Stop()
 
     def all(self) -> None:
@@ -124,11 +129,11 @@ class _Run:
     def sources(self, path: Path) -> list[tuple[Path, bool]]:
         """Each with whether it is a video."""
         if not path.is_dir():
-            return [(path, video.is_camera(path) or path.suffix.lower() in video.SUFFIXES)]
+            return [(path, video.is_camera(path) or path.suffix.lower() in images.VIDEO_SUFFIXES)]
         # The last run's annotations may lie among the photographs.
         files = [
             file
-            for file in video.frame_files(path)
+            for file in video.frame_files(path, self.console.complain, self.console.say)
             if not (file.stem.endswith(MARKED) and outputs.is_ours(file))
         ]
         if not files:
@@ -228,7 +233,9 @@ class _Run:
     def annotates_one_file(self) -> bool:
         out = self.args.annotate
         return bool(
-            out and not out.is_dir() and out.suffix.lower() in images.SUFFIXES | video.SUFFIXES
+            out
+            and not out.is_dir()
+            and out.suffix.lower() in images.SUFFIXES | images.VIDEO_SUFFIXES
         )
 
     def target(self, source: Path, suffix: str) -> Path | None:

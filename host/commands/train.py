@@ -2,18 +2,16 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from PIL import Image
-
 from gspped.model.descriptor.method import METHODS
 from gspped.model.errors import GsppedError
 from gspped.model.trained import AreaLimit, Options
 from gspped.model.training import store
 from gspped.model.training.train import train
 
+from .. import outputs
 from ..console import Console
-from ..pictures import images
 from ..pictures.folders import class_name, read_examples
-from . import check_model_output, check_output, search_from, search_options
+from . import check_model_output, search_from, search_options
 from .info import describe_model
 
 
@@ -59,11 +57,10 @@ def _area_limit(text: str) -> AreaLimit:
 
 
 def _check_sheet(args: Namespace) -> None:
-    check_output(args.sheet)
-    sheet = args.sheet.resolve()
-    if sheet == args.output.resolve():
+    outputs.check_picture(args.sheet)
+    if args.sheet.resolve() == args.output.resolve():
         raise GsppedError(f"cannot write {args.sheet}: it is also the model")
-    if sheet.is_relative_to(args.folder.resolve()):
+    if args.sheet.resolve().is_relative_to(args.folder.resolve()):
         raise GsppedError(
             f"cannot write {args.sheet}: in {args.folder} it would be taught next time"
         )
@@ -87,7 +84,7 @@ def run(args: Namespace, console: Console) -> None:
         from ..render.sheet import contact_sheet
 
         # Before the long step, so that it can be looked at meanwhile.
-        images.save(Image.fromarray(contact_sheet(examples)), args.sheet)
+        outputs.save_picture(contact_sheet(examples), args.sheet)
         console.say(f"Drew them in {args.sheet}.")
     model = train(examples, options, console.progress)
     store.save(model, args.output)

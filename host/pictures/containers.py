@@ -13,7 +13,7 @@ from av.video.reformatter import VideoReformatter
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-from .folders import Complain
+from .images import Complain
 
 TICKS = 65535
 """The most that MPEG-4 can count in a second, which bounds the fraction that gives its rate."""

@@ -159,10 +159,3 @@ def _uncovered(colours: Array, alpha: Array) -> Array:
     # With no transparency at the border, the shape may as well be the part that is cut out.
     enclosed = opaque[[0, -1]].all() and opaque[:, [0, -1]].all()
     return alpha if enclosed else opaque
-
-
-def save(image: Image.Image, path: Path) -> None:
-    """In the format that the name's ending stands for."""
-    if path.suffix.lower() not in SUFFIXES - APPLE_SUFFIXES:
-        raise GsppedError(f"cannot write {path}: its name must end in .png, .jpg or the like")
-    image.save(path, quality=90) if path.suffix.lower() == ".jpg" else image.save(path)

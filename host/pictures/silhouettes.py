@@ -94,16 +94,23 @@ def _middle(values: Array) -> Array:
 
 def lighter(pixels: Array) -> Array:
     """Where a picture is lighter than halfway between its extremes."""
-    planes = map(np.ascontiguousarray, pixels.transpose(2, 0, 1))
     # The channel with the most contrast parts even two colours that are equally bright.
-    ranges = ((plane, *extremes(plane, FAINT)) for plane in planes)
-    grey, low, high = max(ranges, key=lambda each: each[2] - each[1])
+    planes = [*map(np.ascontiguousarray, pixels.transpose(2, 0, 1))]
+    grey = max(planes, key=_spread) if len(planes) > 1 else planes[0]
+    low, high = extremes(grey, FAINT)
     if pixels.shape[2] > 1:
         places = ((grey == int(level)).argmax() for level in (low, high))
         ends = (pixels[np.unravel_index(at, grey.shape)] for at in places)
         if next(ends) @ LUMA > next(ends) @ LUMA:
             return grey < -(-int(low + high) // 2)
     return grey > int(low + high) // 2
+
+
+def _spread(plane: Array) -> float:
+    """The variance of its levels. Their range would count the ringing of lossy compression too."""
+    counts = np.bincount(plane.ravel())
+    levels = np.arange(len(counts))
+    return float(counts @ (levels - counts @ levels / plane.size) ** 2) / plane.size
 
 
 def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:

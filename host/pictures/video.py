@@ -12,11 +12,9 @@ from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
 from . import images
-from .folders import Complain, read_each
+from .folders import read_each
+from .images import Complain, Tell, quiet
 
-SUFFIXES = {
-    f".{name}" for name in "3gp avi flv m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv".split()
-}
 RATE = 25.0
 """Frames a second, where the source does not say."""
 FASTEST = 1000
@@ -37,20 +35,20 @@ def is_camera(path: Path) -> bool:
     return str(path).isdecimal() and not path.exists()
 
 
-def frame_files(folder: Path) -> list[Path]:
+def frame_files(folder: Path, complain: Complain, tell: Tell = quiet) -> list[Path]:
     """With numbers in their natural order: frame9 before frame10."""
 
     def order(path: Path) -> list[str | int]:
         parts = re.split(r"(\d+)", str(path))
         return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
-    return sorted(images.find([folder]), key=order)
+    return sorted(images.find([folder], complain, tell), key=order)
 
 
 @contextmanager
 def open_video(path: Path, complain: Complain) -> Iterator[Video]:
     if path.is_dir():
-        yield Video(read_each(frame_files(path), images.read_pixels, complain))
+        yield Video(read_each(frame_files(path, complain), images.read_pixels, complain))
         return
     if is_camera(path):
         reading = _camera

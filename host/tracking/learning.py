@@ -8,7 +8,7 @@ from gspped.model.errors import GsppedError
 from gspped.model.trained import Model
 from gspped.model.training import store
 
-from ..pictures.folders import Tell
+from ..pictures.images import Tell
 from ..recogniser import Recogniser
 
 MORE_ROOM = "train it again with a larger --capacity, or with --cutoff 0.5 to prune it"

@@ -152,3 +152,9 @@ def test_specks_and_frames_load_no_heavy_library(saved):
     )
     out = subprocess.check_output([sys.executable, "-c", script, saved(framed)], text=True)
     assert out == "set()\n"
+
+
+def test_ringing_in_a_channel_without_contrast_does_not_choose_it(saved):
+    pixels = np.where(KEY[..., None], [215, 205, 175], [60, 95, 150]).astype(np.uint8)
+    pixels[10:14, 10:14, 2], pixels[20:24, 10:14, 2] = 70, 250
+    assert np.array_equal(read_mask(saved(pixels), Search(objects="one")), fit(KEY))

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import gspped
 from gspped.host.cli import main
 from gspped.host.commands import search_from, search_options
 from gspped.host.pictures.folders import read_examples
@@ -173,3 +174,31 @@ def test_each_remembered_option_can_be_overruled(demo_model, line, expected):
 def test_senseless_remembered_options_get_a_message(demo_model, reading):
     with pytest.raises(GsppedError, match="train it again"):
         Search.for_model(replace(demo_model, options=Options(reading=reading)))
+
+
+def test_every_command_reads_pictures_as_the_model_was_taught(demo_model, tmp_path, capsys):
+    """Only the remembered polarity tells which of the two objects is meant."""
+    pixels = np.full((300, 500), 128, np.uint8)
+    pixels[50:242, 30:222][draw(DEMO["key"])] = 10
+    pixels[50:242, 270:462][draw(DEMO["star"])] = 250
+    picture, file = tmp_path / "test" / "key" / "a.png", tmp_path / "m.gspped"
+    picture.parent.mkdir(parents=True)
+    Image.fromarray(pixels).save(picture)
+    store.save(replace(demo_model, options=Options(reading={"polarity": "dark"})), file)
+
+    for command, *rest in ["classify"], ["detect"], ["explain", "-o", str(tmp_path / "why.png")]:
+        assert main([command, str(file), str(picture), *rest]) == 0
+        (line,) = capsys.readouterr().out.splitlines()
+        assert "key" in line.replace(str(picture), "")
+    assert main(["evaluate", str(file), str(tmp_path / "test"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["shapes"] == 1
+    recogniser = gspped.Recogniser(file)
+    assert [answer.label for answer in recogniser.classify([picture])] == ["key"]
+    assert [found.answer.label for found in gspped.detect(recogniser, picture)] == ["key"]
+    assert len(gspped.detect(recogniser, picture, Search())) == 2
+
+    (picture.parent / "film.mp4").touch()
+    for command in ["detect", str(file)], ["add", str(file), "key"]:
+        assert main([*command, str(picture.parent)]) == 0
+        assert "film.mp4 is passed over" in capsys.readouterr().err
+    assert len(store.load(file).examples.masks) == len(demo_model.examples.masks) + 1
