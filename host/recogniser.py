@@ -167,7 +167,7 @@ class Recogniser:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Two threads on one link would take each other's replies."""
+        """While one thread has its turn, no other changes the model or closes the device."""
         with self._lock:
             if self._closed:
                 raise GsppedError("the recogniser has been closed")

@@ -4,6 +4,7 @@ import random
 import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import NamedTuple, Protocol
 
 from gspped.model import protocol
@@ -57,6 +58,7 @@ class Link:
         self.repeats = 0
         self._reader = protocol.PacketReader()
         self._heard = self._answered = False
+        self._lock = Lock()
         # Replies to an earlier program may still be on their way.
         self._sequence = random.randrange(SEQUENCE.high)
 
@@ -70,6 +72,13 @@ class Link:
         give_up: Callable[[Reply], bool] = lambda reply: False,
     ) -> dict[int, Reply]:
         """The reply to each payload, by position. Stops sending at a reply that `give_up` likes."""
+        # Two threads would take each other's replies.
+        with self._lock:
+            return self._exchange(command, payloads, give_up)
+
+    def _exchange(
+        self, command: int, payloads: Sequence[bytes], give_up: Callable[[Reply], bool]
+    ) -> dict[int, Reply]:
         waiting = deque(range(len(payloads)))
         flying: OrderedDict[bytes, _Sent] = OrderedDict()
         replies: dict[int, Reply] = {}

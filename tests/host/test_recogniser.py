@@ -38,6 +38,7 @@ def test_threads_get_their_own_answers_while_the_model_changes(demo_model, devic
 
     def work(label):
         recogniser.use([demo_model, renumbered][label % 2])
+        assert not recogniser.board or recogniser.board.counters()["dropped"] == 0
         return {answer.label for answer in recogniser.classify([examples.masks[label]] * 20)}
 
     with Recogniser(demo_model, device) as recogniser, ThreadPoolExecutor(4) as threads:

@@ -13,8 +13,8 @@ from gspped.model.errors import GsppedError
 from gspped.model.synthetic.shapes import DEMO, draw
 from gspped.model.training import store
 
-FORMAT_1 = Path(__file__).parents[1] / "golden" / "format-1.gspped"
-"""Written by the first release. It must open in every later one, so it is never written again."""
+FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / "golden" / f"format-{k}.gspped" for k in (1, 2))
+"""These must open in every later release, so they are never written again."""
 
 
 def with_header(path, **changes):
@@ -42,8 +42,10 @@ def test_round_trip(demo_model, tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-def test_released_format_opens_whole():
-    model = store.load(FORMAT_1)
+@pytest.mark.parametrize(("file", "reading"), [(FORMAT_1, {}), (FORMAT_2, {"polarity": "dark"})])
+def test_released_format_opens_whole(file, reading):
+    model = store.load(file)
+    assert model.options.reading == reading
     assert model.examples.sources == ("bolt/1.png", "clé/1.png", "_unknown/1.png")
     assert (model.options.capacity, model.options.mirror) == (32, True)
     assert labels(model) == ["bolt", "clé", None]
@@ -104,16 +106,9 @@ def test_reading_options_are_saved_and_hashable(demo_model, tmp_path):
     again = store.load(tmp_path / "model").options
     assert again.reading == {"polarity": "dark", "region": [0, 1, 20, 30]}
     assert len({options, again, gspped.Options()}) == 2
-    assert store.load(FORMAT_1).options.reading == {}
 
 
 def test_format_1_opens_with_numbers_for_names(tmp_path):
-    with zipfile.ZipFile(FORMAT_1) as old, zipfile.ZipFile(tmp_path / "model", "w") as new:
-        header = json.loads(old.read("header.json"))
-        header["names"] = list(range(len(header["names"])))
-        new.writestr("header.json", json.dumps(header))
-        for name in set(old.namelist()) - {"header.json"}:
-            new.writestr(name, old.read(name))
-    model = store.load(tmp_path / "model")
-    assert model.examples.names[:2] == ("0", "1")
+    model = store.load(with_header(tmp_path / "model", names=[0, 1]))
+    assert model.examples.names == ("0", "1")
     assert model.bank.checksum == store.load(FORMAT_1).bank.checksum
