@@ -1,9 +1,7 @@
 """The one way by which a model gets into the core, whoever brings it."""
 
-import enum
-
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data
+from amaranth.lib import data, enum
 from amaranth.lib.wiring import Out
 
 from gspped.model.bank import Bank
@@ -16,7 +14,7 @@ from .parts.pipeline import delayed
 from .parts.streams import Stage, Stream, assign, connect, fire, shape, sink
 
 
-class Order(enum.Enum):
+class Order(enum.Enum, shape=2):  # type: ignore[call-arg]
     WITHDRAW = 0
     """Take the model out of use."""
     TEMPLATE = 1
