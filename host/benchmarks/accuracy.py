@@ -21,6 +21,8 @@ from .suites import SUITES, Row, mpeg7, percent
 
 PRECISION = 0.998
 """The peers' recall is read at this precision, or at that of `robust` where it is lower."""
+FEWEST_PICTURES = 10
+"""Of each class, for the peers to be taught without views. The MLP holds a tenth of them out."""
 
 trained = cache(train)
 
@@ -46,27 +48,35 @@ def open_set(data: Path) -> Iterator[Row]:
 
 
 def _peers(examples: Examples, mirror: bool, masks: Array, truth: Array, precision: float) -> Row:
-    """Each peer's best recall. A descriptor's variant is the one that suits the 1-NN best."""
-    labels, row = _shown(examples, mirror)[1], {}
+    """Each peer's best recall, taught with the simulated views or, if that is better, without."""
+    _, labels, real = _shown(examples, mirror)
+    enough = np.unique(examples.labels, return_counts=True)[1].min() >= FEWEST_PICTURES
+    lessons = [np.ones_like(real), real][: 1 + enough]
 
-    def recall(classify: peers.Classifier, taught: Array, queries: Array) -> float:
-        return max(peers.best_cut(g, truth, precision) for g in classify(taught, labels, queries))
+    def recall(classify: peers.Classifier, taught: Array, queries: Array, lesson: Array) -> float:
+        guesses = classify(taught[lesson], labels[lesson], queries)
+        return max(peers.best_cut(guess, truth, precision) for guess in guesses)
 
+    row = {}
     for descriptor, (measures, classifiers) in peers.PEERS.items():
         variants = [(_measured(each, examples, mirror), each(masks)) for each in measures]
         variants += [(peers.rooted(taught), peers.rooted(asked)) for taught, asked in variants]
-        best = max(variants, key=lambda variant: recall(peers.nearest_neighbour, *variant))
+        # The slower classifiers get only the variant that suits the nearest neighbour best.
+        best = [
+            (*max(variants, key=lambda v: recall(peers.nearest_neighbour, *v, lesson)), lesson)
+            for lesson in lessons
+        ]
         for name, classify in classifiers.items():
-            row[f"{descriptor}, {name}"] = percent(recall(classify, *best))
+            row[f"{descriptor}, {name}"] = percent(max(recall(classify, *each) for each in best))
     return row
 
 
 @lru_cache(maxsize=1)
-def _shown(examples: Examples, mirror: bool) -> tuple[Array, Array]:
-    """The very pictures and simulated views that `robust` is trained on, and their labels."""
+def _shown(examples: Examples, mirror: bool) -> tuple[Array, Array, Array]:
+    """The very masks that `robust` is trained on, their labels, and which are real pictures."""
     seen = list(shown(examples, mirror, np.random.default_rng(Options.seed), silent))
     labels = np.repeat(examples.labels, [len(each.masks) for each in seen])
-    return np.vstack([each.masks for each in seen]), labels
+    return np.vstack([s.masks for s in seen]), labels, np.concatenate([s.real for s in seen])
 
 
 @cache

@@ -98,11 +98,12 @@ def perceptron(taught: Array, labels: Array, queries: Array) -> Iterator[Guess]:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    layers = MLPClassifier(HIDDEN, early_stopping=True, random_state=0)
-    network = make_pipeline(StandardScaler(), layers).fit(taught, labels)
-    chances = network.predict_proba(queries)
-    # The greatest chance rounds to one, so the doubt is the sum of the others.
-    yield network.classes_[chances.argmax(axis=1)], np.sort(chances)[:, :-1].sum(axis=1)
+    for activation in "relu", "tanh":
+        layers = MLPClassifier(HIDDEN, activation, early_stopping=True, random_state=0)
+        network = make_pipeline(StandardScaler(), layers).fit(taught, labels)
+        chances = network.predict_proba(queries)
+        # The greatest chance rounds to one, so the doubt is the sum of the others.
+        yield network.classes_[chances.argmax(axis=1)], np.sort(chances)[:, :-1].sum(axis=1)
 
 
 PEERS: dict[str, tuple[list[Measure], dict[str, Classifier]]] = {
