@@ -53,7 +53,8 @@ def _peers(examples: Examples, mirror: bool, masks: Array, truth: Array, precisi
     enough = np.unique(examples.labels, return_counts=True)[1].min() >= FEWEST_PICTURES
     lessons = [np.ones_like(real), real][: 1 + enough]
 
-    def recall(classify: peers.Classifier, taught: Array, queries: Array, lesson: Array) -> float:
+    def recall(classify: peers.Classifier, vectors: tuple[Array, Array], lesson: Array) -> float:
+        taught, queries = vectors
         guesses = classify(taught[lesson], labels[lesson], queries)
         return max(peers.best_cut(guess, truth, precision) for guess in guesses)
 
@@ -63,7 +64,7 @@ def _peers(examples: Examples, mirror: bool, masks: Array, truth: Array, precisi
         variants += [(peers.rooted(taught), peers.rooted(asked)) for taught, asked in variants]
         # The slower classifiers get only the variant that suits the nearest neighbour best.
         best = [
-            (*max(variants, key=lambda v: recall(peers.nearest_neighbour, *v, lesson)), lesson)
+            (max(variants, key=lambda v: recall(peers.nearest_neighbour, v, lesson)), lesson)
             for lesson in lessons
         ]
         for name, classify in classifiers.items():
