@@ -58,6 +58,8 @@ class Search:
         """As the model's own pictures were read, except for the `changes`."""
         reading = model.options.reading
         try:
+            if reading.keys() - REMEMBERED:
+                raise ValueError("no model remembers these")
             taught = cls(**reading)
         except (TypeError, ValueError, GsppedError) as error:
             raise GsppedError(

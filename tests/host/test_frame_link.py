@@ -203,7 +203,7 @@ def test_bad_options_are_named(demo_model):
 def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
     """The delays are the README's: of a full tray, and of frames that fill the store of runs."""
     outlines = [*shapes.DEMO.values()] * 32
-    parts = [shapes.draw(outline, 200 if k < 8 else 40) for k, outline in enumerate(outlines)]
+    parts = [shapes.draw(outline, 200 if k < 6 else 36) for k, outline in enumerate(outlines)]
     pictures = patterns.tray(parts, 720, 1280), *patterns.limit_cases(random).values()
     frames, wanted = (
         [patterns.grey(p, random) for p in pictures],

@@ -107,12 +107,12 @@ def test_adds_at_once_keep_every_class():
 import pathlib, sys, time
 from gspped.host.pictures import images
 
-def find(paths, find=images.find):
+def find(*arguments, find=images.find):
     pathlib.Path(sys.argv[3] + ".ready").touch()
     for _ in range(6000):
         if len(list(pathlib.Path().glob("*.ready"))) < 3:
             time.sleep(0.01)
-    return find(paths)
+    return find(*arguments)
 
 images.find = find
 """

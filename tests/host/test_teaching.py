@@ -169,7 +169,14 @@ def test_each_remembered_option_can_be_overruled(demo_model, line, expected):
 
 
 @pytest.mark.parametrize(
-    "reading", [{"lens": 3}, {"threshold": "low"}, {"frame_size": [1.5]}, {"polarity": "up"}]
+    "reading",
+    [
+        {"lens": 3},
+        {"min_area": ""},
+        {"threshold": "low"},
+        {"frame_size": [1.5]},
+        {"polarity": "up"},
+    ],
 )
 def test_senseless_remembered_options_get_a_message(demo_model, reading):
     with pytest.raises(GsppedError, match="train it again"):

@@ -217,7 +217,16 @@ def during_frame_four(monkeypatch, action):
     monkeypatch.setattr(Console, "json", act)
 
 
-def test_ctrl_c_keeps_what_was_learnt(film, tmp_path, lesson, monkeypatch):
+@pytest.fixture
+def heeded():
+    """Under nohup or in the background, the tests themselves start with signals ignored."""
+    before = {number: signal.signal(number, signal.default_int_handler) for number in SIGNALS}
+    yield
+    for number, handler in before.items():
+        signal.signal(number, handler)
+
+
+def test_ctrl_c_keeps_what_was_learnt(heeded, film, tmp_path, lesson, monkeypatch):
     during_frame_four(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
     old = (tmp_path / "m.gspped").read_bytes()
     folder = folder_of(tmp_path, lesson)
@@ -232,7 +241,9 @@ def learnt(path):
 
 
 @pytest.mark.parametrize("number", sorted({*SIGNALS} - {signal.SIGINT}), ids=str)
-def test_other_signals_keep_the_lesson_and_the_video(film, tmp_path, lesson, monkeypatch, number):
+def test_other_signals_keep_the_lesson_and_the_video(
+    heeded, film, tmp_path, lesson, monkeypatch, number
+):
     during_frame_four(monkeypatch, lambda: [signal.raise_signal(number) for _ in range(2)])
     folder = folder_of(tmp_path, lesson)
     with pytest.raises(SystemExit, match=str(128 + number)):

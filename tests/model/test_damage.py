@@ -53,7 +53,7 @@ def model():
     masks = demo_examples().masks
     examples = gspped.Examples.of(masks[[1, 3, 6]], ["bolt", "key", "_unknown"])
     areas = [gspped.AreaLimit("key", "key/big", 10, 5000)]
-    return gspped.train(examples, gspped.Options("paper", areas=areas, reading={"min_area": 5}))
+    return gspped.train(examples, gspped.Options("paper", areas=areas, reading={"threshold": 5}))
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,8 @@ def opened(path, data):
     describe_model(model, path, Console())
     for answer in gspped.Recogniser(model).classify(masks):
         assert answer.label is None or isinstance(answer.label, str)
-    gspped.detect(gspped.Recogniser(model), np.pad(masks[1], 9))
+    # Senseless reading options are refused when they are used, which the host's tests show.
+    gspped.detect(gspped.Recogniser(model), np.pad(masks[1], 9), gspped.Search())
     gspped.extend(model, masks)
     gspped.train(model.examples, model.options)
     store.save(model, path)
