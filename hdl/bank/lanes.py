@@ -62,7 +62,7 @@ def _city_block(pipe: Pipeline, differences: Rows, features: list[Value]) -> Row
 
     Where a < b, the term is the difference as it stands. Elsewhere it is the inverse of the
     difference's low bits, plus one, which goes into the tree as a carry. The inversion costs
-    nothing this way round: see `boards/carries.py`.
+    nothing this way round: see `boards/ecp5/carries.py`.
     """
     *carries, spare = ([pipe.mark(value[-1]) for value in row] for row in differences)
     terms = [

@@ -23,7 +23,7 @@ def device_option(parser: ArgumentParser) -> None:
         "--device",
         default="model",
         help="model (the default: this computer), sim (the simulated board), "
-        "auto (the ULX3S that is plugged in) or a serial port",
+        "auto (the board that is plugged in) or a serial port",
     )
 
 
