@@ -45,7 +45,7 @@ setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
 synth_ecp5 -nowidelut -top top -run :map_ffram
-# The next step would cut the chains of hdl/packed.py apart at their guard bits.
+# The next step would cut the packed adders' chains apart at their guard bits.
 techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
 synth_ecp5 -nowidelut -top top -run map_ffram:check
 blackbox =A:whitebox
