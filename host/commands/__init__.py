@@ -108,9 +108,10 @@ def search_from(args: Namespace, model: "Model | None" = None) -> "Search":
 
 def check_model_output(path: Path) -> None:
     """A model may replace another, but no other file."""
+    from gspped.model.files import check_writable
     from gspped.model.training import store
 
-    store.check_writable(path)
+    check_writable(path)
     if path.exists() and path.stat().st_size and path.suffix != ".gspped":
         try:
             store.load(path)

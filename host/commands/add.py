@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from gspped.model.errors import GsppedError
+from gspped.model.files import check_writable
 from gspped.model.trained import Model
 from gspped.model.training import store
 from gspped.model.training.train import train
@@ -24,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     search = search_from(args, store.load(args.model))
-    store.check_writable(args.model)
+    check_writable(args.model)
     if not args.name.strip():
         raise GsppedError("the class needs a name")
     name = class_name(args.name)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gspped.model.errors import GsppedError
+from gspped.model.files import check_writable
 from gspped.model.trained import Model
 from gspped.model.training import store
 
@@ -26,7 +27,7 @@ def learning(recogniser: Recogniser, path: Path, output: Path | None, tell: Tell
             f"{path} has no room to learn: all {before.options.capacity} templates are in use; "
             f"{MORE_ROOM}"
         )
-    store.check_writable(target)
+    check_writable(target)
     try:
         yield
     finally:

@@ -7,11 +7,8 @@ from pathlib import Path
 
 from .. import files
 from ..errors import GsppedError
-from ..files import check_writable
 from ..trained import Model
 from . import archive
-
-__all__ = ["check_writable", "load", "save", "update"]
 
 
 def load(path: Path | str) -> Model:

@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 
 from gspped.model.errors import GsppedError
+from gspped.model.files import check_writable
 from gspped.model.training import store
 
 
@@ -34,7 +35,7 @@ def test_save_waits_for_an_update_but_a_check_does_not(demo_model, file):
     saved = Event()
 
     def change(model):
-        threads.submit(store.check_writable, file).result(60)
+        threads.submit(check_writable, file).result(60)
         threads.submit(store.save, demo_model, file).add_done_callback(lambda _: saved.set())
         assert not saved.wait(0.3)
         return next_seed(model)
@@ -68,8 +69,8 @@ def test_saving_keeps_the_permissions_but_not_the_date(demo_model, file, mode):
 def test_unwritable_place_is_refused(demo_model, file, tmp_path, name):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "loop").symlink_to("loop")
-    for attempt in store.check_writable, lambda path: store.save(demo_model, path):
+    for attempt in check_writable, lambda path: store.save(demo_model, path):
         with pytest.raises(GsppedError, match="cannot write"):
             attempt(tmp_path / name)
-    store.check_writable(tmp_path / "new")
+    check_writable(tmp_path / "new")
     assert {path.name for path in tmp_path.iterdir()} == {"m.gspped", "pipe", "loop"}
