@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from gspped.model.bank import Bank
 from gspped.model.descriptor.method import INDEX, ROBUST, Method
@@ -14,7 +14,6 @@ MOST_PIXELS = 32
 """Of one descriptor: its resampler keeps masks in block memories, which take no wider a word."""
 MOST_MEMORIES = 8
 """Each takes ten block memories or more, however few templates it holds."""
-_Build = TypeVar("_Build")
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Config:
             )
 
     @classmethod
-    def for_model(cls, model: Model, *, frames: bool = False, **speed: int) -> "Config":
+    def for_model(cls, model: Model, *, frames: bool = False, **speed: int) -> Config:
         """A core of at least the usual capacity, and with all the room that the model may fill."""
         capacity = -(-model.options.capacity // cls.capacity) * cls.capacity
         return cls(model.bank.method, capacity=capacity, frames=frames, **speed)
@@ -82,7 +81,7 @@ class Config:
         return SIDE * self.row_words
 
 
-def twin(step: Callable[..., Any], builds: Mapping[Any, _Build]) -> _Build:
+def twin[Build](step: Callable[..., Any], builds: Mapping[Any, Build]) -> Build:
     """What builds the hardware for a step of a method."""
     if step not in builds:
         raise ValueError(f"the model's {step.__name__} has no twin in hardware")

@@ -94,4 +94,4 @@ class Console:
         lines = [[_shown(cell) for cell in row] for row in (header, *rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         for first, *rest in lines:
-            print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
+            print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True), sep="  ")

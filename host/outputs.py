@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Generator, Iterable
 from contextlib import ExitStack
 from io import BytesIO
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import Image
 from PIL.ExifTags import Base
@@ -30,7 +29,6 @@ PICTURES = {
 VIDEOS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 QUALITY = 90
 """Of the formats that lose detail. Pillow's usual 75 smears small coloured text."""
-Item = TypeVar("Item")
 
 
 def check_picture(path: Path, source: Path | None = None) -> None:
@@ -61,9 +59,9 @@ def save_picture(pixels: Array, path: Path) -> None:
         file.write(encoded.getbuffer())
 
 
-def filmed(
+def filmed[Item](
     items: Iterable[Item], draw: Callable[[Item], Array], path: Path, rate: float
-) -> Generator[Item, None, None]:
+) -> Generator[Item]:
     """Pass the items on, and save an RGB frame of each. The video appears after the last one.
 
     If the generator is closed before that, or there is no item, nothing is written.

@@ -174,7 +174,7 @@ class Recogniser:
             yield
 
     @cached_property
-    def _finder(self) -> "Finder":
+    def _finder(self) -> Finder:
         from gspped.model.frames.finder import Finder
 
         return Finder()

@@ -40,7 +40,7 @@ class Bank:
     """A batch of one."""
 
     @cached_property
-    def _comparator(self) -> "Comparator":
+    def _comparator(self) -> Comparator:
         return Comparator(self.method, self.templates, self.settings)
 
     @cached_property

@@ -30,11 +30,11 @@ class Format:
     count: int | None = None
 
     @classmethod
-    def unsigned(cls, bits: int, fraction: int = 0) -> "Format":
+    def unsigned(cls, bits: int, fraction: int = 0) -> Format:
         return cls(0, (1 << bits) - 1, fraction)
 
     @classmethod
-    def within(cls, magnitude: float, fraction: int = 0) -> "Format":
+    def within(cls, magnitude: float, fraction: int = 0) -> Format:
         """The signed format that reaches `magnitude` either way."""
         high = int(magnitude * (1 << fraction))
         return cls(-high, high, fraction)
@@ -56,7 +56,7 @@ class Format:
             return np.dtype(np.int64)
         return np.dtype((np.uint8 if 0 <= self.low <= self.high < 256 else np.int64, (self.count,)))
 
-    def times(self, count: int) -> "Format":
+    def times(self, count: int) -> Format:
         return replace(self, count=count)
 
     def saturate(self, values: Array) -> Array:

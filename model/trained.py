@@ -74,7 +74,7 @@ class Examples:
     @classmethod
     def of(
         cls, masks: Array, classes: Iterable[str], sources: Iterable[str] | None = None
-    ) -> "Examples":
+    ) -> Examples:
         """From a class name for each mask. UNKNOWN_FOLDER names the shapes to reject."""
         classes = _texts(classes, "the class names")
         names = tuple(dict.fromkeys(name for name in classes if name != UNKNOWN_FOLDER))
@@ -92,12 +92,12 @@ class Examples:
         """For each example, whether a user labelled it."""
         return np.array([source != LEARNED for source in self.sources], bool)
 
-    def without_learnt(self) -> "Examples":
+    def without_learnt(self) -> Examples:
         taught = self.taught
         sources = tuple(compress(self.sources, taught))
         return Examples(self.names, self.masks[taught], self.labels[taught], sources)
 
-    def with_learnt(self, masks: Array, labels: Array) -> "Examples":
+    def with_learnt(self, masks: Array, labels: Array) -> Examples:
         return replace(
             self,
             masks=np.vstack([self.masks, masks]),
@@ -105,7 +105,7 @@ class Examples:
             sources=self.sources + (LEARNED,) * len(masks),
         )
 
-    def extended(self, masks: Array, name: str, sources: list[str]) -> "Examples":
+    def extended(self, masks: Array, name: str, sources: list[str]) -> Examples:
         """With more pictures of a class, old or new. The old classes keep their labels."""
         masks = as_masks(masks)
         classes = [*map(self.name, self.labels), *[name] * len(masks)]

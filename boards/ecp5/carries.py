@@ -22,7 +22,7 @@ class Gate:
     def __call__(self, pattern: int) -> int:
         return self.table[pattern % len(self.table)]
 
-    def inverted(self, invert: bool) -> "Gate":
+    def inverted(self, invert: bool) -> Gate:
         return Gate(self.inputs, tuple(bit ^ invert for bit in self.table))
 
 

@@ -38,7 +38,7 @@ SLOWEST_MHZ, FASTEST_MHZ = 50, 154
 that Project Trellis gives for a block memory's slowest mode. nextpnr does not check that."""
 SYNTHESIS = """\
 read_rtlil top.il
-# Yosys 0.71 can take a wire `x[1]` for bit 1 of `x`, and stop.
+# Yosys can take a wire `x[1]` for bit 1 of `x`, and stop.
 rename -hide w:*]
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i

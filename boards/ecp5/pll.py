@@ -25,7 +25,7 @@ class Dividers:
     secondary: int
 
     @classmethod
-    def find(cls, input_mhz: int, output_mhz: Fraction) -> "Dividers":
+    def find(cls, input_mhz: int, output_mhz: Fraction) -> Dividers:
         """The exact solution with the fastest phase detector and the VCO nearest its middle."""
         for reference in range(1, input_mhz // PHASE_DETECTOR_MHZ[0] + 1):
             detector = Fraction(input_mhz, reference)

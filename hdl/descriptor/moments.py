@@ -70,7 +70,7 @@ def _terms(config: Config, pixels: Value, column: Value, power: int) -> list[Val
     return [
         lookup(
             (
-                sum(weight for bit, weight in enumerate(place) if pattern >> bit & 1)
+                sum(int(weight) for bit, weight in enumerate(place) if pattern >> bit & 1)
                 for place in weights[:, group]
                 for pattern in range(1 << size)
             ),

@@ -29,7 +29,7 @@ class Contents:
     boot: bytes = b""
 
     @classmethod
-    def of(cls, bank: Bank) -> "Contents":
+    def of(cls, bank: Bank) -> Contents:
         boot = protocol.request(
             protocol.Command.COMMIT, protocol.BOOT_SEQUENCE, protocol.commit_payload(bank)
         )

@@ -9,7 +9,7 @@ flows straight from chain to chain, and what the row shares has a short way to g
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from amaranth import Cat, Const, Value
 
@@ -18,8 +18,7 @@ from gspped.model.formats import parts
 from .pipeline import Pipeline, lookup
 
 CHAIN_BITS = 56
-Rows: TypeAlias = Sequence[Sequence[Value]]
-_Item = TypeVar("_Item")
+type Rows = Sequence[Sequence[Value]]
 
 
 def subtract(minuends: Rows, subtrahends: Rows) -> Rows:
@@ -70,9 +69,9 @@ def sums(pipe: Pipeline, rows: Rows, carries: Rows = (), *, until: int = 1) -> R
     return [row for row, _ in pipe.tree(items, join, until=until)]
 
 
-def _chains(items: Iterable[_Item], field: int) -> list[list[_Item]]:
+def _chains[Item](items: Iterable[Item], field: int) -> list[list[Item]]:
     return _groups(list(items), 1 << (CHAIN_BITS // field).bit_length() - 1)
 
 
-def _groups(items: list[_Item], size: int) -> list[list[_Item]]:
+def _groups[Item](items: list[Item], size: int) -> list[list[Item]]:
     return [items[part] for part in parts(len(items), size)]

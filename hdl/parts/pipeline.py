@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import add
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import amaranth
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -11,7 +11,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from .streams import Stream, assign, fire
 
 MULTIPLIER_BITS = 18
-Join: TypeAlias = Callable[[Sequence[Any], Sequence[Any]], Iterable[Any]]
+type Join = Callable[[Sequence[Any], Sequence[Any]], Iterable[Any]]
 """Makes one item of each two, given the first ones and the second ones."""
 
 
@@ -61,7 +61,7 @@ class Pipeline:
         self._registers: set[int] = set()
 
     @classmethod
-    def between(cls, m: Module, i: Stream, o: Stream) -> "Pipeline":
+    def between(cls, m: Module, i: Stream, o: Stream) -> Pipeline:
         """A pipeline that takes an item from `i` in each cycle that `o` does not stall it."""
         m.d.comb += i.ready.eq(o.ready | ~o.valid)
         return cls(m, i.valid, i.ready)
@@ -122,7 +122,9 @@ class Pipeline:
         totals, start = [], self.branch()
         for terms in groups:
             path = start.branch()
-            (total,) = path.tree(terms, lambda firsts, seconds: map(add, firsts, seconds))
+            (total,) = path.tree(
+                terms, lambda firsts, seconds: map(add, firsts, seconds, strict=True)
+            )
             totals.append(path.mark(total))
             self.reach(path.depth)
         return [self.keep(total) for total in totals]

@@ -1,13 +1,13 @@
 """The model's formats as Amaranth shapes, and small parts for joining streams."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from amaranth import Cat, Const, Module, Signal, Value, signed, unsigned
 from amaranth.lib import data, fifo, stream, wiring
 
 from gspped.model.formats import Format, Record
 
-Stream: TypeAlias = stream.Interface
+type Stream = stream.Interface
 
 
 def shape(of: Format | Record) -> Any:

@@ -78,7 +78,7 @@ def video(data: Path) -> Iterator[Row]:
         expected = Reports.of(bank, model(lines, settings))
         yield {
             "frame": name,
-            "exact": all(map(np.array_equal, expected, (objects, summary))),
+            "exact": all(map(np.array_equal, expected, (objects, summary), strict=True)),
             "fault": Fault(summary["fault"][0]).name.lower(),
             **{field: int(summary[field][0]) for field in ("rows", "runs", "objects", "surplus")},
             "cut": int(objects["cut"].sum()),
@@ -167,7 +167,12 @@ def fasteners(data: Path) -> Iterator[Row]:
                 frame = Frame(pixels, search)
                 objects, summary = reports = sim.reports(frame.levels, frame.settings)
                 exact &= all(
-                    map(np.array_equal, reports, cpu.reports(frame.levels, frame.settings))
+                    map(
+                        np.array_equal,
+                        reports,
+                        cpu.reports(frame.levels, frame.settings),
+                        strict=True,
+                    )
                 )
                 left = [part for part in parts if part["file"] == photograph]
                 for shape, answer in zip(

@@ -95,7 +95,7 @@ def _region(text: str) -> tuple[int, int, int, int]:
     return left, top, width, height
 
 
-def search_from(args: Namespace, model: "Model | None" = None) -> "Search":
+def search_from(args: Namespace, model: Model | None = None) -> Search:
     """The options that were given; for the others the model's, or the defaults."""
     from ..pictures.shapes import Search
 

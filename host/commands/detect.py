@@ -190,7 +190,7 @@ class _Run:
                 f"{'crossed the line' if line else 'tracks'}: {_listed(tracker.counts)}"
             )
 
-    def followed(self, source: video.Video, tracker: Tracker) -> Generator[Frame, None, None]:
+    def followed(self, source: video.Video, tracker: Tracker) -> Generator[Frame]:
         for number, (file, pixels) in enumerate(islice(source.frames, self.args.frames)):
             # A region or a line that misses the picture ends the video.
             with images.about(file):

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from . import images
 from .images import Complain, Tell, quiet, refuse
 from .reading import read_shapes
 from .shapes import Search, Shape
-
-Content = TypeVar("Content")
 
 
 def class_name(text: str) -> str:
@@ -49,7 +46,7 @@ def labelled_files(
     return files
 
 
-def read_each(
+def read_each[Content](
     paths: Iterable[Path], read: Callable[[Path], Content], complain: Complain
 ) -> Iterator[tuple[Path, Content]]:
     for path in paths:

@@ -21,7 +21,7 @@ class Pieces:
     """How many pairs of runs meet."""
 
     @classmethod
-    def of(cls, found: Array) -> "Pieces":
+    def of(cls, found: Array) -> Pieces:
         """Pixels that meet at a corner are of one piece."""
         height, width = found.shape
         line = np.zeros(1 + height * (width + 1), bool)

@@ -49,12 +49,12 @@ class Search:
     frame_size: tuple[int, int] = FRAME_SIZE
 
     @classmethod
-    def of(cls, search: "Search | str") -> "Search":
+    def of(cls, search: Search | str) -> Search:
         """From itself, or from just a polarity."""
         return cls(search) if isinstance(search, str) else search
 
     @classmethod
-    def for_model(cls, model: Model, **changes: Any) -> "Search":
+    def for_model(cls, model: Model, **changes: Any) -> Search:
         """As the model's own pictures were read, except for the `changes`."""
         reading = model.options.reading
         try:
@@ -112,7 +112,7 @@ class Search:
             raise GsppedError(f"the region lies outside the picture, which is {size}")
         return part, left, top
 
-    def chosen(self, shapes: Iterable["Shape"]) -> list["Shape"]:
+    def chosen(self, shapes: Iterable[Shape]) -> list[Shape]:
         """Those that are not too large, from top to bottom."""
         greatest = np.inf if self.max_area is None else self.max_area
         return sorted((s for s in shapes if s.area <= greatest), key=lambda s: s.box[1::-1])

@@ -59,7 +59,7 @@ class _Face:
     marks: Pieces
 
     @classmethod
-    def of(cls, pixels: Array, piece: Array, rectangle: Array, polarity: str) -> "_Face":
+    def of(cls, pixels: Array, piece: Array, rectangle: Array, polarity: str) -> _Face:
         """The `rectangle` is the `piece` with its holes filled."""
         down, across = (np.flatnonzero(rectangle.any(axis=axis)) for axis in (1, 0))
         box = slice(down[0], down[-1] + 1), slice(across[0], across[-1] + 1)

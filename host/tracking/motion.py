@@ -198,7 +198,7 @@ class _Pairing:
         if not len(olds) or not len(news):
             return travels
         least = self.misfit(olds, news, travels)
-        for index in olds[:: -(-len(olds) // TRIED)]:
+        for index in olds[:: -(-len(olds) // TRIED)].tolist():
             steps = new.centres[news] - old.centres[index]
             steps = steps[(abs(steps) <= LEAP * self.view[2:]).all(axis=1)]
             for step in steps[np.argsort(np.hypot(*steps.T))[:TRIED]]:

@@ -26,7 +26,7 @@ class EdgeMaps(NamedTuple):
     strengths: Array
 
     @classmethod
-    def of(cls, windows: Array) -> "EdgeMaps":
+    def of(cls, windows: Array) -> EdgeMaps:
         responses = edges(windows)
         return cls(responses, soft_threshold(responses))
 

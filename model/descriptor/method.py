@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from ..formats import BYTE, FLAG, Array, Format, Record
 from . import features, pose, projections
@@ -18,7 +17,6 @@ UNKNOWN = LABEL.high
 INDEX = Format.unsigned(16)
 MARGIN = Format.unsigned(4, fraction=4)
 VERDICT = Format.unsigned(3)
-Scalable = TypeVar("Scalable", float, Array)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +45,7 @@ class Method:
         """A distance as a plain length, which may be scaled and compared by ratio."""
         return distance**0.5 if self.euclidean else distance
 
-    def as_distance(self, length: Scalable) -> Scalable:
+    def as_distance[Scalable: (float, Array)](self, length: Scalable) -> Scalable:
         """The reverse of `length`. Both also convert a ratio."""
         return length**2 if self.euclidean else length
 

@@ -17,7 +17,7 @@ class Reports(NamedTuple):
     summary: Array
 
     @classmethod
-    def of(cls, bank: Bank, found: Found) -> "Reports":
+    def of(cls, bank: Bank, found: Found) -> Reports:
         parts = found.places, bank.search(describe(bank.method, found.masks))
         fields = {name: part[name] for part in parts for name in part.dtype.names or ()}
         return cls(object_record(bank.method)(**fields), found.summary)
@@ -29,7 +29,7 @@ class Reports(NamedTuple):
         return np.vstack([record.pack(self.objects), summary])
 
     @classmethod
-    def unpack(cls, method: Method, data: bytes) -> "Reports":
+    def unpack(cls, method: Method, data: bytes) -> Reports:
         record = object_record(method)
         summary = data[-record.size :][: SUMMARY.size]
         return cls(record.unpack(data[: -record.size]), SUMMARY.unpack(summary))

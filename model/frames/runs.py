@@ -12,7 +12,7 @@ def runs(picture: Picture, number: int, limits: Limits) -> tuple[Array, Array]:
     row, column = np.nonzero(np.diff(picture.inside, axis=1, prepend=False, append=False))
     row, rows, fault = row[::2], len(picture.inside), picture.fault
     if len(row) > limits.runs:
-        rows, fault = row[limits.runs], Fault.TOO_MANY_RUNS
+        rows, fault = int(row[limits.runs]), Fault.TOO_MANY_RUNS
     count = np.searchsorted(row, rows)
     found = RUN(start=column[::2][:count], stop=column[1::2][:count], row=row[:count])
     return found, SCAN(

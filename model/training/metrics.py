@@ -28,7 +28,7 @@ class Score:
     """Unknown shapes that were rejected."""
 
     @classmethod
-    def of(cls, truth: Array, answers: Array) -> "Score":
+    def of(cls, truth: Array, answers: Array) -> Score:
         known, labelled, same = truth != UNKNOWN, answers != UNKNOWN, truth == answers
         cases = (
             known & same,

@@ -56,7 +56,7 @@ class Plan:
         return json.dumps(vars(self) | {"config": config})
 
     @classmethod
-    def loads(cls, text: str) -> "Plan":
+    def loads(cls, text: str) -> Plan:
         plan = json.loads(text)
         config = plan["config"] | {"method": METHODS[plan["config"]["method"]]}
         return cls(**plan | {"config": Config(**config)})

@@ -212,7 +212,14 @@ def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
     camera, model = Camera(Config(frames=True), demo_model.bank, tmp_path), Finder()
     shots = camera.film([(frame, wanted) for frame in frames], HD_720P60, Fraction(100))
     for frame, (reports, times) in zip(frames, shots, strict=True):
-        assert all(map(np.array_equal, reports, Reports.of(demo_model.bank, model(frame, wanted))))
+        assert all(
+            map(
+                np.array_equal,
+                reports,
+                Reports.of(demo_model.bank, model(frame, wanted)),
+                strict=True,
+            )
+        )
         assert times[-1] < HD_720P60.rows + 720
     tray, *hardest = (shot.delays(HD_720P60) for shot in shots)
     assert len(tray) == 256 and 0 < tray.min() < tray.max() < 500

@@ -36,7 +36,7 @@ def silhouette(size: int, draw: Generator) -> Array:
 @cocotb.test
 async def every_size(dut: Any) -> None:
     draw = await start(dut)
-    for densities, sizes in ((1,), SIZES), (HALTING, draw.integers(40, 260, 12)):
+    for densities, sizes in ((1,), SIZES), (HALTING, draw.integers(40, 260, 12).tolist()):
         objects = [silhouette(size, draw) for size in sizes]
         strokes = []
         for inside in objects:
