@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `import gspped.hdl` does not load SciPy and Pillow.
 _HOMES = {
-    "Answer": "host.recogniser",
+    "Answer": "host.answers",
     "Recogniser": "host.recogniser",
     "Detection": "host.detection",
     "detect": "host.detection",

@@ -5,9 +5,12 @@ from fractions import Fraction
 
 from gspped.hdl.config import Config
 from gspped.model.descriptor.method import PAPER
+from gspped.model.trained import Model
 
 SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
+FRAME_BLOCKS = 147
+"""The block memories of the front end."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,17 @@ class Preset:
     pixels: int
     lanes: int
     clock_mhz: Fraction
+    blocks: int
+    """The block memories of a `robust` design, apart from its templates and references."""
+    capacity: int = Config.capacity
+    references: int = Config.references
+    """The least room that a build has for each."""
+
+    def config_for(self, model: Model, frames: bool = False) -> Config:
+        least = Config(
+            model.bank.method, self.pixels, self.lanes, self.capacity, frames, self.references
+        )
+        return least.grown_for(model)
 
     def clock_for(self, config: Config) -> Fraction:
         slower = config.method is PAPER or config.frames
@@ -22,10 +36,12 @@ class Preset:
 
 
 PRESETS = {
-    "small": Preset(pixels=4, lanes=1, clock_mhz=Fraction(225, 2)),
-    "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2)),
-    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100)),
-    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100)),
+    "small": Preset(
+        pixels=4, lanes=1, clock_mhz=Fraction(225, 2), blocks=10, capacity=512, references=16
+    ),
+    "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2), blocks=18),
+    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100), blocks=57),
+    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100), blocks=89),
 }
 
 
@@ -38,11 +54,13 @@ class Fpga:
     dsp: int
     preset: str
     """The default."""
+    most_pixels: int
+    """Of the fastest preset whose logic fits."""
 
 
 FPGAS = {
-    "12F": Fpga(12_000, 32, 28, "small"),
-    "25F": Fpga(24_288, 56, 28, "standard"),
-    "45F": Fpga(43_848, 108, 72, "standard"),
-    "85F": Fpga(83_640, 208, 156, "standard"),
+    "12F": Fpga(12_000, 32, 28, "small", 4),
+    "25F": Fpga(24_288, 56, 28, "standard", 8),
+    "45F": Fpga(43_848, 108, 72, "standard", 8),
+    "85F": Fpga(83_640, 208, 156, "standard", 64),
 }

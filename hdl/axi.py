@@ -4,17 +4,18 @@ from amaranth import Cat, ClockDomain, Module, Signal
 from amaranth.lib import stream
 from amaranth.lib.wiring import Flow, In, Member, Out
 
-from gspped.model.bank import Bank, Verdict
+from gspped.model.bank import Bank
 from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.formats import SIDE
+from gspped.model.verdict import Verdict
 
 from .admission import admit
 from .config import Config
-from .core import Core
+from .core import Core, Packed
 from .loader import Loader, load_packets
 from .parts.streams import Counter, Stage, Stream, assign, fire, queue, registered, regroup, shape
 
-IN_FLIGHT = 16
+IN_FLIGHT = 32
 """Shapes between the two ports, at most. The core itself holds fewer."""
 
 
@@ -38,9 +39,7 @@ class AxiWrapper(Stage):
         m = self.m
         m.domains.sync = domain = ClockDomain(local=True)
         m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
-        m.submodules.core = self.core = Core(
-            config, config.method.template.integers(bank.templates)
-        )
+        m.submodules.core = self.core = Core(config, Packed.of(bank))
         self.drained = Signal()
         """To be driven: the core is empty, and stays so while `loading`."""
         m.submodules.loader = loader = Loader(config, bank)

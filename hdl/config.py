@@ -1,10 +1,11 @@
 """Build parameters. They change the speed and the area of the core, never a result."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from gspped.model.bank import Bank
+from gspped.model.check.records import MOST_REFERENCES
 from gspped.model.descriptor.method import INDEX, ROBUST, Method
 from gspped.model.errors import GsppedError
 from gspped.model.formats import SIDE
@@ -14,6 +15,31 @@ MOST_PIXELS = 32
 """Of one descriptor: its resampler keeps masks in block memories, which take no wider a word."""
 MOST_MEMORIES = 8
 """Each takes ten block memories or more, however few templates it holds."""
+REFERENCE_STEP = 32
+"""References that fill one row of block memories."""
+
+
+class CheckSize(NamedTuple):
+    """What the check does in a cycle."""
+
+    points: int
+    """Of a fan that it samples."""
+    shifts: int
+    spokes: int
+    """Of a reference that it compares, at each of those shifts."""
+
+    @property
+    def rays(self) -> int:
+        return 2 * self.spokes
+
+
+CHECK_SIZES = {
+    4: CheckSize(1, 4, 1),
+    8: CheckSize(4, 16, 1),
+    16: CheckSize(8, 16, 2),
+    32: CheckSize(16, 16, 4),
+}
+"""By pixels a clock."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +53,8 @@ class Config:
     """Templates that the bank holds."""
     frames: bool = False
     """Whether the front end for whole frames stands before the core."""
+    references: int = 128
+    """That the check holds, if the method has one."""
 
     def __post_init__(self) -> None:
         if self.pixels not in (4, 8, 16, 32, 64):
@@ -38,18 +66,39 @@ class Config:
                 f"the capacity must be a multiple of {self.lanes} and at most {INDEX.high}, "
                 f"not {self.capacity}"
             )
+        if not 0 < self.references <= MOST_REFERENCES:
+            raise GsppedError(
+                f"the room for references must be 1 to {MOST_REFERENCES}, not {self.references}"
+            )
 
-    @classmethod
-    def for_model(cls, model: Model, *, frames: bool = False, **speed: int) -> Config:
-        """A core of at least the usual capacity, and with all the room that the model may fill."""
-        capacity = -(-model.options.capacity // cls.capacity) * cls.capacity
-        return cls(model.bank.method, capacity=capacity, frames=frames, **speed)
+    def grown_for(self, model: Model) -> Config:
+        """With all the room that the model may fill, as far as this has not."""
+        capacity, references = self.capacity, self.references
+        if model.options.capacity > capacity:
+            capacity = -(-model.options.capacity // Config.capacity) * Config.capacity
+        if len(model.guides) > references:
+            references = -(-len(model.guides) // REFERENCE_STEP) * REFERENCE_STEP
+        return replace(self, capacity=capacity, references=references)
 
     def check_holds(self, bank: Bank) -> None:
         if len(bank.templates) > self.capacity:
             raise GsppedError(
                 f"a capacity of {self.capacity} cannot hold {len(bank.templates)} templates"
             )
+        if (count := len(bank.check.references)) > self.references:
+            raise GsppedError(
+                f"the model has {count} references, but the core has room for {self.references}: "
+                f"build it with --references {count}"
+            )
+
+    @property
+    def check(self) -> CheckSize:
+        return CHECK_SIZES[self.mask_width]
+
+    @property
+    def mask_width(self) -> int:
+        """Of the words in which the check keeps its masks."""
+        return min(self.pixels, MOST_PIXELS)
 
     @property
     def wide(self) -> bool:

@@ -5,16 +5,19 @@ from amaranth.lib import data, enum
 from amaranth.lib.wiring import Out
 
 from gspped.model.bank import Bank
+from gspped.model.check.records import ADDRESS, SPOKES, WORD
 from gspped.model.descriptor.method import INDEX
+from gspped.model.protocol import POKE, poke_payloads
 
 from .bank.templates import access_ports
+from .check.references import word_ports
 from .config import Config
 from .core import Core
 from .parts.pipeline import delayed
 from .parts.streams import Stage, Stream, assign, connect, fire, shape, sink
 
 
-class Order(enum.Enum, shape=2):  # type: ignore[call-arg]
+class Order(enum.Enum, shape=3):  # type: ignore[call-arg]
     WITHDRAW = 0
     """Take the model out of use."""
     TEMPLATE = 1
@@ -23,15 +26,17 @@ class Order(enum.Enum, shape=2):  # type: ignore[call-arg]
     """The last bytes are the settings of a new model, which is to have `number` templates."""
     COMMIT = 3
     """Put the settings and the first `number` templates into use."""
+    WORD = 4
+    """The last bytes are a POKE: a word of the check, behind its address."""
 
 
 ORDER = data.StructLayout({"kind": Order, "number": shape(INDEX)})
 
 
 class Loader(Stage):
-    """`record`: bytes; always ready. `order`: says what they are, at least a cycle after the last.
-    It is taken once it has been carried out or, if its number is beyond the capacity, `refused`.
-    `loaded`: a whole model is in use. `count`: the number in the last order but a TEMPLATE.
+    """`record`: bytes; always ready. `order`: says what they are, from two cycles after the last.
+    It is taken once it has been carried out or, if it reaches beyond the capacity, `refused`.
+    `loaded`: a whole model is in use. `count`: the number in the last order but a TEMPLATE or WORD.
     `drive` joins the other ports to a core, which must be empty during an order.
 
     Whatever changes the model in use withdraws it first, and the core then rejects everything until
@@ -48,11 +53,12 @@ class Loader(Stage):
             loaded=Out(1),
             count=Out(shape(INDEX)),
             store=access_ports(method)["store"].flip(),
+            poke=word_ports()["poke"].flip(),
             settings=Out(shape(method.settings)),
             in_use=Out(shape(INDEX)),
         )
         m, kind, number = self.m, self.order.payload.kind, self.order.payload.number
-        lasting = built_in is not None
+        self._checked, lasting = method.checked, built_in is not None
         templates = len(built_in.templates) if built_in else 0
         packed = method.settings.integers(built_in.settings)[0] if built_in else 0
         settings = Signal(method.settings.bits, init=packed, reset_less=True)
@@ -69,26 +75,41 @@ class Loader(Stage):
         with m.If(shifting):
             m.d.sync += record.eq(Cat(record[8:], byte))
         m.d.comb += assign(self.store.payload, index=number, template=record)
+        poke = shape(POKE)(record[-8 * POKE.size :][: POKE.bits])
+        m.d.comb += assign(
+            self.poke.payload, address=poke.address, word=poke.as_value()[-WORD.bits :]
+        )
+        row = poke.address.shift_right(SPOKES.bit_length() - 1)
+        placed = Cat(delayed(m, row >= ADDRESS.low // SPOKES, row < config.references)).all()
 
-        full, beyond, overwrites, is_template = delayed(
+        full, beyond, overwrites, is_template, is_word = delayed(
             m,
             number == config.capacity,
             number > config.capacity,
             number < count,
             kind == Order.TEMPLATE,
+            (kind == Order.WORD) & method.checked,
         )
         with m.FSM():
             with m.State("idle"), m.If(self.order.valid):
                 m.next = "judge"
             with m.State("judge"):
-                m.d.sync += self.refused.eq(refused := beyond | full & is_template)
+                m.d.sync += self.refused.eq(
+                    refused := Mux(is_word, ~placed, beyond | full & is_template)
+                )
                 with m.If(refused):
                     m.next = "done"
                 with m.Elif(is_template):
                     m.d.sync += loaded.eq(loaded & ~overwrites)
                     m.next = "store"
+                with m.Elif(is_word):
+                    m.d.sync += loaded.eq(0)
+                    m.next = "poke"
                 with m.Else():
                     m.next = "change"
+            with m.State("poke"):
+                m.d.comb += self.poke.valid.eq(1)
+                m.next = "done"
             with m.State("store"):
                 m.d.comb += self.store.valid.eq(1)
                 with m.If(self.store.ready):
@@ -104,14 +125,17 @@ class Loader(Stage):
 
     def drive(self, m: Module, core: Core) -> None:
         connect(m, self.store, core.store)
+        if self._checked:
+            connect(m, self.poke, core.poke)
         m.d.comb += [core.settings.eq(self.settings), core.count.eq(self.in_use)]
 
 
 def model_packet(bank: Bank) -> bytes:
-    """The settings record and then each template record."""
+    """The settings record, a POKE for each word of the check, and then each template record."""
     method = bank.method
     return (
         method.settings.pack(bank.settings).tobytes()
+        + b"".join(poke_payloads(bank))
         + method.template.pack(bank.templates).tobytes()
     )
 
@@ -122,13 +146,20 @@ def load_packets(
     """Give the loader each `model_packet` once the core is `drained`. The bytes come with a mark
     for the last one on top. Returns a level that is high while a packet waits or is being taken.
 
-    A packet that ends inside a record, is too long or is interrupted by a reset is never committed.
+    A packet that ends inside a record or among the words, is too long or is interrupted by a reset
+    is never committed.
     """
     method, order = config.method, loader.order
     left, ended = Signal(range(method.template.size)), Signal()
     m.d.comb += loader.record.payload.eq(packet.payload[:8])
     with m.If(fire(packet)):
         m.d.sync += ended.eq(packet.payload[8])
+    kind, end = (
+        order.payload.kind,
+        delayed(m, loader.settings.references * SPOKES - 1) if method.checked else 0,
+    )
+    last_word = delayed(m, loader.poke.payload.address == end)
+    words_follow = ((kind == Order.SETTINGS) | (kind == Order.WORD) & ~last_word) & method.checked
     with m.FSM() as fsm:
         with m.State("idle"), m.If(packet.valid):
             m.d.sync += assign(order.payload, kind=Order.WITHDRAW, number=0)
@@ -146,19 +177,21 @@ def load_packets(
             with m.If(packet.valid):
                 m.d.sync += left.eq(left - 1)
                 with m.If(left == 0):
-                    m.next = "use"
+                    m.next = "settle"
                 with m.Elif(packet.payload[8]):
                     m.next = "idle"
+        with m.State("settle"):
+            m.next = "use"
         with m.State("use"):
             m.d.comb += order.valid.eq(1)
             with m.If(order.ready):
-                m.d.sync += left.eq(method.template.size - 1)
+                m.d.sync += left.eq(Mux(words_follow, POKE.size, method.template.size) - 1)
                 m.d.sync += assign(
                     order.payload,
-                    kind=Mux(ended, Order.COMMIT, Order.TEMPLATE),
-                    number=order.payload.number + (order.payload.kind == Order.TEMPLATE),
+                    kind=Mux(words_follow, Order.WORD, Mux(ended, Order.COMMIT, Order.TEMPLATE)),
+                    number=order.payload.number + (kind == Order.TEMPLATE),
                 )
-                with m.If(loader.refused):
+                with m.If(loader.refused | words_follow & ended):
                     m.next = "discard"
                 with m.Elif(ended):
                     m.next = "commit"

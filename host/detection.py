@@ -13,11 +13,12 @@ from gspped.model.formats import Array
 from gspped.model.mask import fit
 from gspped.model.trained import Options
 
+from .answers import Answer
 from .pictures import images
 from .pictures.reading import find_objects
 from .pictures.shapes import Search, Shape
 from .pictures.silhouettes import check_not_blank
-from .recogniser import Answer, Recogniser, batches
+from .recogniser import Recogniser, batches
 
 NEAR_MISS = 1.25
 """A shape within this many radii gets a second look."""
@@ -100,7 +101,8 @@ def _second_look(recogniser: Recogniser, shape: Shape, first: Answer) -> Answer:
     """A near miss may be the outline's fault. Another outline counts if all lean the same way."""
     looks = [first, *_answers(recogniser, map(fit, shape.others()))]
     labels = recogniser.model.bank.templates["label"]
-    if len({labels[look.template] for look in looks if look.template is not None}) > 1:
+    groups = {labels[look.template] for look in looks if look.template is not None}
+    if len(groups) > 1 or len({look.label for look in looks} - {None}) > 1:
         return first
     return next((look for look in looks if look.label is not None), first)
 
@@ -115,7 +117,7 @@ def sized(answer: Answer, area: int, options: Options) -> Answer:
 
 
 def withheld(answer: Answer, verdict: str) -> Answer:
-    return replace(answer, label=None, verdict=verdict, angle=None, mirrored=None)
+    return replace(answer, label=None, verdict=verdict, angle=None, mirrored=None, symmetry=None)
 
 
 def in_words(answer: Answer) -> list[str]:

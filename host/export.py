@@ -15,14 +15,13 @@ from gspped.hdl.frames.axi import AxiVideo
 from gspped.hdl.loader import model_packet
 from gspped.hdl.parts import verilog
 from gspped.model import files, mask
-from gspped.model.descriptor.chain import describe
 from gspped.model.formats import SIDE, Array, Record
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import PIXEL, SUMMARY, Settings, object_record
 from gspped.model.frames.reports import Reports
 from gspped.model.synthetic import patterns
 from gspped.model.synthetic.shapes import corner_cases
-from gspped.model.synthetic.views import view
+from gspped.model.synthetic.views import DAMAGE, view
 from gspped.model.trained import Model
 
 VIEWS = 32
@@ -40,7 +39,10 @@ Vectors = tuple[dict[str, str], dict[str, Any]]
 def export(model: Model, config: Config, folder: Path) -> Path:
     """Returns the Verilog file. No name that a user chose goes into it, only into `core.json`."""
     random = np.random.default_rng(0)
-    views = [view(picture, random)[0] for picture in random.choice(model.examples.masks, VIEWS)]
+    views = [
+        view(picture, random, damage=DAMAGE * (index % 4 == 0), upright=model.options.upright)[0]
+        for index, picture in enumerate(random.choice(model.examples.masks, VIEWS))
+    ]
     if config.frames:
         module, top = "gspped_video", AxiVideo(config, model.bank)
         texts, about = _frame_vectors(model, views, random)
@@ -52,6 +54,9 @@ def export(model: Model, config: Config, folder: Path) -> Path:
         "pixels": config.pixels,
         "lanes": config.lanes,
         "capacity": config.capacity,
+        "references": config.references * config.method.checked,
+        "cycles_per_shape": top.core.interval,
+        "cycles_per_reference": top.core.reference_interval,
         "classes": model.examples.names,
     }
     texts |= {
@@ -80,7 +85,7 @@ def _mask_vectors(model: Model, views: list[Array], width: int) -> Vectors:
     masks = np.array([*views, *corner_cases().values()])
     texts = {
         "masks.hex": _hex(mask.pack(masks).reshape(-1, width // 8)),
-        "results.hex": _hex(method.result.pack(model.bank.search(describe(method, masks)))),
+        "results.hex": _hex(method.result.pack(model.bank.classify(masks))),
     }
     return texts, {"result_bits": _widths(method.result)}
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -13,9 +12,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from gspped.model.arrays import as_silhouette
-from gspped.model.bank import Verdict
-from gspped.model.descriptor.chain import describe
-from gspped.model.descriptor.method import TURN
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.formats import Settings
@@ -24,6 +20,7 @@ from gspped.model.mask import fit
 from gspped.model.trained import Model
 from gspped.model.training import store
 
+from .answers import Answer, answers_of
 from .devices.board import Board
 from .devices.link import Transport
 
@@ -36,30 +33,12 @@ FileOrArray = str | os.PathLike[str] | Array
 """An image file, or a two-dimensional array that is zero outside the shape."""
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    label: str | None
-    """None for a rejection."""
-    verdict: str
-    """`accepted`, or why not: `empty`, `filtered`, `too_far`, `unwanted` or `ambiguous`."""
-    distance: int | None
-    """To the nearest template. This and the next two are None if none passed the filter."""
-    radius: int | None
-    template: int | None
-    angle: float | None
-    """Degrees counter-clockwise from the taught picture that matched; None for a rejection."""
-    mirrored: bool | None
-    """Whether that picture has to be flipped left to right before it is turned."""
-
-    def record(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
-
-
 class Recogniser:
     """Classifies shapes with a model on a device: `model`, `sim`, `auto` or a serial port.
 
     Every device gives the same answers, bit for bit. `frames` gives the simulated board the front
-    end for whole frames. Threads may share a recogniser: they take turns.
+    end for whole frames. `file` is what messages call a model that is already open. Threads may
+    share a recogniser: they take turns.
     """
 
     def __init__(
@@ -68,16 +47,19 @@ class Recogniser:
         device: str | Transport = "model",
         *,
         frames: bool = False,
+        file: str | os.PathLike[str] = "MODEL",
     ) -> None:
-        self.model = model if isinstance(model, Model) else store.load(Path(model))
+        if not isinstance(model, Model):
+            file = model
+            model = store.load(Path(file))
+        self.model = model
         self.board: Board | None = None
         self._lock, self._closed = RLock(), False
         self._lacks_frames = device == "sim" and not frames
         if device != "model":
             transport = _open(device, self.model, frames) if isinstance(device, str) else device
             try:
-                name = "MODEL" if isinstance(model, Model) else os.fspath(model)
-                self.board = Board(transport, self.model.bank, name)
+                self.board = Board(transport, self.model.bank, os.fspath(file))
             except BaseException:
                 transport.close()
                 raise
@@ -126,33 +108,21 @@ class Recogniser:
         """For 64x64 boolean masks as they stand."""
         # The model must not change between finding the labels and naming them.
         with self._turn():
-            return self.explained(self.results(masks))
+            if not self.board:
+                return answers_of(self.model, *self.model.bank.examine(masks))
+            results = self.board.classify(masks)
+            return answers_of(self.model, results, self.model.bank.overlays(masks, results))
 
     def explained(self, results: Array) -> list[Answer]:
         """For any records that have the fields of a result."""
-        results = results[list(self.model.bank.method.result.fields)]
-        none, names = self.model.bank.method.distance.high, self.model.examples.names
-        verdicts = [verdict.name.lower() for verdict in Verdict]
-        answers = []
-        for label, verdict, mirrored, angle, template, distance, radius, _ in results.tolist():
-            if verdict != Verdict.ACCEPTED:
-                name = degrees = flipped = None
-            else:
-                name, flipped = names[label], bool(mirrored)
-                degrees = round(angle * 360 / (TURN.high + 1), 1)
-            if distance == none:
-                distance = radius = template = None
-            answers.append(
-                Answer(name, verdicts[verdict], distance, radius, template, degrees, flipped)
-            )
-        return answers
+        return answers_of(self.model, results)
 
     def results(self, masks: Array) -> Array:
         """The same as the core's own records."""
         with self._turn():
             if self.board:
                 return self.board.classify(masks)
-            return self.model.bank.search(describe(self.model.bank.method, masks))
+            return self.model.bank.classify(masks)
 
     def reports(self, levels: Array, settings: Settings) -> Reports:
         """The front end's own records for the next frame of bytes."""
@@ -200,7 +170,7 @@ def _open(device: str, model: Model, frames: bool) -> Transport:
         from gspped.hdl.config import Config
         from gspped.sim.board import SimulatedBoard, compiled
 
-        return SimulatedBoard(compiled(Config.for_model(model, frames=frames)))
+        return SimulatedBoard(compiled(Config(model.bank.method, frames=frames).grown_for(model)))
     from .devices.serial_port import SerialPort, find_board
 
     return SerialPort(find_board() if device == "auto" else device)

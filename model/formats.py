@@ -59,7 +59,7 @@ class Format:
     def times(self, count: int) -> Format:
         return replace(self, count=count)
 
-    def saturate(self, values: Array) -> Array:
+    def saturate(self, values: Array | float) -> Array:
         return np.clip(values, self.low, self.high)
 
 

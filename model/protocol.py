@@ -8,10 +8,11 @@ from cobs import cobs
 
 from . import mask
 from .bank import Bank
+from .check import records as check
 from .descriptor.method import INDEX, Method
 from .formats import BYTE, Array, Format, Record
 
-VERSION = 1
+VERSION = 2
 BAUD = 3_000_000
 BUFFER_BYTES = 4096
 CRC_BYTES = 4
@@ -34,6 +35,7 @@ class Command(enum.IntEnum):
     COMMIT = 5
     FETCH = 6
     COUNTERS = 7
+    POKE = 11
 
 
 class FrameCommand(enum.IntEnum):
@@ -77,10 +79,13 @@ IDENTITY = Record(
     loaded=BYTE,
     count=INDEX,
     checksum=WORD,
+    references=INDEX,
 )
 METHOD_CODES = {"robust": 0, "paper": 1}
 COUNTERS = Record(requests=WORD, dropped=WORD, shapes=WORD, accepted=WORD)
 FETCH = Record(index=INDEX)
+POKE = Record(address=Format.within((1 << 23) - 1), **check.WORD.fields)
+"""A word of the check's memory."""
 
 
 def store_record(method: Method) -> Record:
@@ -100,6 +105,12 @@ def store_payloads(bank: Bank) -> list[bytes]:
     fields = {name: bank.templates[name] for name in bank.method.template.fields}
     record = store_record(bank.method)
     return list(map(bytes, record.pack(record(index=np.arange(len(bank.templates)), **fields))))
+
+
+def poke_payloads(bank: Bank) -> list[bytes]:
+    fields = {name: bank.words[name] for name in check.WORD.fields}
+    addresses = check.ADDRESS.low + np.arange(len(bank.words))
+    return list(map(bytes, POKE.pack(POKE(address=addresses, **fields))))
 
 
 def commit_payload(bank: Bank) -> bytes:

@@ -1,10 +1,12 @@
 """What training starts from, and what it ends with."""
 
+import enum
 import json
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import compress, permutations
 from typing import Any, NamedTuple
 
@@ -12,14 +14,22 @@ import numpy as np
 
 from .arrays import as_masks
 from .bank import Bank
-from .descriptor.method import METHODS, PAPER, UNKNOWN, Method
+from .check.overlay import unpacked
+from .check.records import RINGS, SPOKES
+from .descriptor.method import HALF_TURN, METHODS, PAPER, UNKNOWN, Method
 from .errors import GsppedError
-from .formats import Array
+from .formats import Array, Format, Record
 
 UNKNOWN_FOLDER = "_unknown"
 LEARNED = "learned online"
 """The source of an example that no one has labelled."""
 LARGEST_CAPACITY = 16_384
+NO_CHECK = 50
+"""A tolerance of this many percent, or more, turns the check off."""
+DEPTH, DEPTH_STEP = Format.unsigned(10), 0.1
+"""A distance from a picture's outline, in steps of this many percent of the part's length."""
+GUIDE = Record(origin=Format.unsigned(32), tolerance=DEPTH, depths=DEPTH.times(SPOKES * RINGS))
+"""What only the host knows of a reference: its example, and the depth of each of its points."""
 KINDS: dict[Any, str] = {
     str: "text",
     bool: "true or false",
@@ -131,7 +141,7 @@ class Options:
     """Whether a mirror image belongs to the same class."""
     capacity: int = 1024
     vigilance: float = 1.0
-    """Scales every radius. Above 1 more is labelled, and more of it wrongly."""
+    """Scales every radius and tolerance. Above 1 more is labelled, and more of it wrongly."""
     cutoff: float = 0.0
     """A template removes those of its class within this share of its radius."""
     search_filter: bool = False
@@ -141,13 +151,18 @@ class Options:
     """For the host to apply, since a mask has lost its size. A class without any takes all."""
     reading: dict[str, Any] = field(default_factory=dict, hash=False)
     """How the pictures were read: plain JSON values, which only the host interprets."""
+    tolerance: float | None = None
+    """Of the check, in percent of a part's length. Without it, each class learns its own."""
+    upright: float | None = None
+    """The degrees by which a shape may be turned from its taught picture. Without it, any."""
 
     def __post_init__(self) -> None:
         # JSON and argparse deliver lists, and NumPy delivers numbers that JSON cannot write.
         for each in fields(self):
-            if each.type in KINDS:
-                value = _plain(getattr(self, each.name), each.type, f"the option {each.name}")
-                object.__setattr__(self, each.name, value)
+            value = getattr(self, each.name)
+            kind = float if each.type == float | None and value is not None else each.type
+            if kind in KINDS:
+                object.__setattr__(self, each.name, _plain(value, kind, f"the option {each.name}"))
         object.__setattr__(self, "areas", tuple(_area_limit(*limit) for limit in self.areas))
         try:
             # A copy, in the form that it will have when it comes back from the file.
@@ -173,6 +188,58 @@ class Options:
             raise GsppedError("only the paper method has filter thresholds to search for")
         if self.seed < 0:
             raise GsppedError(f"the seed must not be negative, as {self.seed} is")
+        if self.tolerance is not None and not 0 < self.tolerance <= 100:
+            raise GsppedError(
+                f"the tolerance must be above 0 and at most 100, not {self.tolerance}"
+            )
+        if self.upright is not None and not 1 <= self.upright <= 180:
+            raise GsppedError(f"upright must be 1 to 180 degrees, not {self.upright}")
+        for name in "tolerance", "upright":
+            if getattr(self, name) is not None and not METHODS[self.method].checked:
+                raise GsppedError(f"the {self.method} method does not have the option {name}")
+
+    @property
+    def upright_turn(self) -> int:
+        """`upright` in the unit of the hardware."""
+        return round((self.upright or 180) / 180 * HALF_TURN)
+
+
+class Clash(enum.StrEnum):
+    TURNED = "turned"
+    """The picture is a turned copy of the class. Neither class gets a label."""
+    ALIKE = "alike"
+    """The check cannot tell the picture from the class, so a shape like both gets no label."""
+    PROPORTIONS = "proportions"
+    """Only the ratio of length to width tells the picture from the class."""
+    UNWANTED = "unwanted"
+    """The picture is to be rejected, but looks just like the class."""
+
+
+class Conflict(NamedTuple):
+    """Between a class and a taught picture that is not of that class."""
+
+    clash: Clash
+    label: int
+    example: int
+
+
+class Trial(NamedTuple):
+    """Counts of shapes that were held out of a model, and of what it made of them."""
+
+    known: int
+    right: int
+    mistaken: int
+    strangers: int
+    """Their whole class was held out."""
+    admitted: int
+    tightened: bool
+    """Whether the model was tightened. The counts are from after that."""
+
+    @property
+    def precision(self) -> float:
+        """The share of right labels, if as many strangers come as known shapes."""
+        wrong = self.mistaken + self.admitted * self.known / max(self.strangers, 1)
+        return self.right / (self.right + wrong) if wrong else 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,6 +249,47 @@ class Model:
     bank: Bank
     origins: Array
     """For each template, the example that it stands for."""
+    guides: Array = field(default_factory=lambda: np.zeros(0, GUIDE.dtype))
+    """A GUIDE for each reference."""
+    symmetries: Array | None = None
+    """For each taught example that an angle may refer to, how many of its turns look alike."""
+    conflicts: tuple[Conflict, ...] = ()
+    trial: Trial | None = None
+
+    def deviations(self, overlays: Array) -> Array:
+        """The depth of the deepest point at which each shape disagrees with its reference."""
+        depths = self._depths[overlays["reference"]] * unpacked(overlays["wrong"])
+        return depths.max(axis=(1, 2))
+
+    @cached_property
+    def _depths(self) -> Array:
+        """As [reference, ring, spoke], and then zeros for the shapes that have no reference."""
+        depths = self.guides["depths"].reshape(-1, SPOKES, RINGS).swapaxes(1, 2)
+        return np.pad(depths, ((0, 1), (0, 0), (0, 0))).astype(np.int16, order="C")
+
+    @property
+    def classes(self) -> Array:
+        """For each template, its class. The label that it carries is that of the class's group."""
+        return self.examples.labels[self.origins]
+
+    @cached_property
+    def taught_bank(self) -> Bank:
+        """Without the templates that were learnt online, which come last."""
+        return replace(self.bank, templates=self.bank.templates[self.examples.taught[self.origins]])
+
+    def pictures(self, results: Array) -> Array:
+        """For each result, the taught example that its angle refers to."""
+        references = self.bank.references_of(results)
+        checked = np.append(self.guides["origin"], 0)[references]
+        return np.where(references >= 0, checked, self._anchors[results["template"]])
+
+    @cached_property
+    def _anchors(self) -> Array:
+        """`origins`, but a learnt template has that of the taught one that gave it its angle."""
+        anchors, learnt = self.origins.copy(), ~self.examples.taught[self.origins]
+        shapes = self.examples.masks[self.origins[learnt]]
+        anchors[learnt] = self.origins[self.taught_bank.classify(shapes)["template"]]
+        return anchors
 
 
 def as_templates(method: Method, descriptors: Array, **others: Any) -> Array:

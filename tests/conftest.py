@@ -3,6 +3,7 @@ import pytest
 from hypothesis import settings
 
 from gspped.model.synthetic.shapes import demo_examples
+from gspped.model.trained import Options
 from gspped.model.training.train import train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -12,6 +13,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def demo_model():
     return train(demo_examples())
+
+
+@pytest.fixture(scope="session")
+def lenient_model():
+    """Its check lets damaged parts pass, so there is something for it to learn online."""
+    return train(demo_examples(), Options(tolerance=20))
 
 
 @pytest.fixture

@@ -41,6 +41,8 @@ def pin(module: Module) -> None:
     for path, cell in module["cells"].items():
         path = path.replace("\\", "")
         side = int(".way1." in path)
+        if ".check." in path:
+            continue
         if cell["type"] == "MULT18X18D":
             multipliers[side, path.split(".")[-2]].append((path, cell))
         elif cell["type"] != "DP16KD":

@@ -45,12 +45,14 @@ setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
 synth_ecp5 -nowidelut -top top -run :map_ffram
-# The next step would cut the packed adders' chains apart at their guard bits.
+{compact}# The next step would cut the packed adders' chains apart at their guard bits.
 techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
 synth_ecp5 -nowidelut -top top -run map_ffram:check
 blackbox =A:whitebox
 write_json top.json
 """
+COMPACT = "techmap t:$alu r:Y_WIDTH<=7 %i\n"
+"""For the 12F. Short sums take fewer LUTs without a carry chain, whose ends take LUTs too."""
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
@@ -109,7 +111,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         top = Top(config, target.clock_mhz, memories.placeholder(config))
         chip = Chip(target.board, top, target.clock_mhz)
         plan = platform.prepare(chip, emit_src=False, debug_verilog=False)
-    sources = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": SYNTHESIS}
+    script = SYNTHESIS.format(compact=COMPACT * (target.fpga == "12F"))
+    sources = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": script}
     placer = WIDE_PLACER if config.wide else PLACER
     device = f"--{target.fpga[:-1]}k --package {target.board.package} --speed {platform.speed}"
     options = f"{device} {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
@@ -148,11 +151,13 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         "pixels": config.pixels,
         "lanes": config.lanes,
         "capacity": config.capacity,
+        "references": config.references * config.method.checked,
         "frames": config.frames,
         "seed": target.seed,
         "clock_mhz": clock,
         **figures,
         "cycles_per_shape": top.core.interval,
+        "cycles_per_reference": top.core.reference_interval,
         "latency_cycles": top.core.latency_cycles,
         "shapes_per_second": int(clock * 1e6 / top.core.interval),
     }
@@ -201,7 +206,7 @@ def check_fit(fpga: str, used: dict[str, int]) -> None:
     if over:
         raise GsppedError(
             f"the design does not fit the {fpga}: it needs {' and '.join(over)}. "
-            "Choose a smaller --preset or --capacity, or a larger --fpga"
+            "Choose a smaller --preset, --capacity or --references, or a larger --fpga"
         )
 
 

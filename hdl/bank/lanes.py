@@ -4,9 +4,10 @@ from typing import Any
 
 from amaranth import Cat, Mux, Value
 
-from gspped.model.descriptor.method import Method
+from gspped.model.descriptor.method import TURN, Method
 
 from ..parts import packed
+from ..parts.arithmetic import within
 from ..parts.packed import Rows
 from ..parts.pipeline import Pipeline, lookup, narrow, ones
 from ..parts.streams import shape
@@ -15,14 +16,19 @@ from ..parts.streams import shape
 def measure(
     pipe: Pipeline, method: Method, query: Any, templates: Any, settings: Any, present: list[Value]
 ) -> list[Value]:
-    """The distances, or `method.distance.high` where a template is absent or fails the filter."""
+    """The distances, or `method.distance.high` where a template is absent, fails the filter
+    or is not upright."""
     passed, features = [], []
     for template, there in zip(templates, present, strict=True):
         screen, there = pipe.branch(), pipe.mark(there)
+        lying = screen.branch()
+        if method.checked:
+            turn = lying.stage((template.angle - query.angle)[: TURN.bits])
+            there = lying.stage(within(turn, settings.upright) & lying.keep(there))
         gaps = screen.stage([a - b for a, b in zip(template.features, query.features, strict=True)])
         gaps = screen.stage([abs(gap) for gap in gaps])
         features += screen.branch().sums(gaps)
-        passed.append(screen.stage(_within(screen, gaps, settings) & screen.keep(there)))
+        passed.append(screen.stage(_filter(screen, gaps, settings) & screen.keep(there)))
 
     differences = pipe.stage(
         packed.subtract(
@@ -42,7 +48,7 @@ def measure(
     )
 
 
-def _within(pipe: Pipeline, gaps: list[Value], settings: Any) -> Value:
+def _filter(pipe: Pipeline, gaps: list[Value], settings: Any) -> Value:
     """The filter, equation 13."""
     missed = pipe.stage(
         Cat(gap > limit for gap, limit in zip(gaps, settings.thresholds, strict=True))

@@ -5,8 +5,8 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 
-from gspped.model.bank import Verdict
 from gspped.model.descriptor.method import INDEX, MARGIN, UNKNOWN, Method
+from gspped.model.verdict import Verdict
 
 from ..config import Config
 from ..parts.pipeline import Pipeline, first_that_applies

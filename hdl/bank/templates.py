@@ -32,6 +32,11 @@ def memory_contents(config: Config, words: Sequence[int]) -> list[list[int]]:
     return [padded[index :: config.memories] for index in range(config.memories)]
 
 
+def template_blocks(config: Config) -> int:
+    rows = sum(map(len, memory_contents(config, ()))) // BLOCK_DEPTH
+    return rows * -(-config.method.template.bits // BLOCK_WIDTH)
+
+
 class Templates(Stage):
     """While `searching`, `words` has each memory's template of `row`, `latency` cycles later.
     The `access_ports` work only in between, and take some tens of cycles.

@@ -1,10 +1,13 @@
 """The descriptor: every stage from a mask to the query of the comparator bank."""
 
-from amaranth import Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import stream
 
+from gspped.model.descriptor.arithmetic import ANGLE
+from gspped.model.descriptor.method import TURN
 from gspped.model.descriptor.moments import MASK_MOMENTS
 from gspped.model.descriptor.projections import ELEMENTS
+from gspped.model.descriptor.stance import STANCE
 
 from ..config import Config
 from ..parts.streams import (
@@ -32,11 +35,15 @@ from .threshold import SoftThreshold
 
 class Descriptor(Stage):
     """`i`: `config.words` words a mask, row by row, the leftmost pixel in bit 0.
-    `o`: one descriptor a mask. The stages work on successive shapes at once.
+    `o`: one descriptor a mask. `stance`: its STANCE, earlier.
+
+    The stages work on successive shapes at once.
     """
 
     def __init__(self, config: Config) -> None:
-        super().__init__(i=sink(config.pixels), o=source(config.method.descriptor))
+        super().__init__(
+            i=sink(config.pixels), o=source(config.method.descriptor), stance=source(STANCE)
+        )
         m = self.m
         m.submodules.moments = moments = Moments(config, MASK_MOMENTS)
         m.submodules.axes = axes = Axes()
@@ -56,7 +63,10 @@ class Descriptor(Stage):
         connect(m, moments.o, axes.i)
         connect(m, axes.o, pose.i)
         outlines = stream.Signature(assemble.outline.payload.shape()).create()
-        handshake(m, pose.o, resample.i, outlines)
+        handshake(m, pose.o, resample.i, outlines, self.stance)
+        found, outline = pose.o.payload, pose.o.payload.outline
+        angle = outline.orientation[ANGLE.bits - TURN.bits : ANGLE.bits]
+        m.d.comb += self.stance.payload.eq(Cat(found.pose, angle, outline.features[0], found.size))
         m.d.comb += resample.i.payload.eq(pose.o.payload.pose)
         m.d.comb += outlines.payload.eq(pose.o.payload.outline)
         connect(m, queue(m, outlines, 8), assemble.outline)

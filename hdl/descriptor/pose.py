@@ -6,27 +6,29 @@ from amaranth.lib import data, fifo
 from gspped.model.descriptor import pose as model
 from gspped.model.descriptor.arithmetic import LOG, UNIT
 from gspped.model.descriptor.axes import AXES, VARIANCE
+from gspped.model.descriptor.method import SIZE
 from gspped.model.descriptor.pose import EXTENT, POSE, STEP
 from gspped.model.formats import BYTE, SIDE, Format, round_shift
 
 from ..config import Config, twin
-from ..parts.arithmetic import cos_sin, divide, log2, root
+from ..parts.arithmetic import cos_sin, divide, log2, root, saturate
 from ..parts.pipeline import Job, Pipeline, narrow
+from ..parts.sampler import SLOTS
 from ..parts.streams import Counter, Stage, Stream, assign, fire, shape, sink, source
 
-SLOTS = 4
-"""Masks that may be on their way between the input and the end of the resampler."""
 _COLUMN = range(SIDE)
 _ROW_ENDS = data.StructLayout({"left": _COLUMN, "right": _COLUMN, "used": 1})
 
 
 class Pose(Stage):
     """`i`: AXES. `mask`: the words of the same shapes, which only `paper` looks at.
-    `o`: the POSE and the method's outline. One shape at a time.
+    `o`: the POSE, the method's outline and the SIZE. One shape at a time.
     """
 
     def __init__(self, config: Config) -> None:
-        result = data.StructLayout({"pose": shape(POSE), "outline": shape(config.method.outline)})
+        result = data.StructLayout(
+            {"pose": shape(POSE), "outline": shape(config.method.outline), "size": shape(SIZE)}
+        )
         super().__init__(i=sink(AXES), mask=sink(config.pixels), o=source(result))
         builds = {model.box_pose: self._box_pose, model.moment_pose: self._moment_pose}
         job, (x, y, across, down, cos, sin), features = twin(config.method.pose, builds)(config)
@@ -37,6 +39,8 @@ class Pose(Stage):
         self.m.d.comb += assign(
             self.o.payload.outline, orientation=job.input.orientation, features=features
         )
+        size = saturate(job.input.major[VARIANCE.fraction :], SIZE)
+        self.m.d.comb += self.o.payload.size.eq(job.branch().stage(size))
         job.finish(
             self.o, self.o.payload.pose, x=x, y=y, across_x=ax, across_y=ay, down_x=-dx, down_y=dy
         )

@@ -3,10 +3,25 @@
 from dataclasses import replace
 
 from amaranth import Array as Choice
+from amaranth import Module
 from amaranth.lib import stream
 
+from gspped.model.descriptor.stance import STANCE
+
 from ..config import Config
-from ..parts.streams import Counter, Stage, connect, fire, queue, registered, regroup, sink, source
+from ..parts.streams import (
+    Counter,
+    Stage,
+    Stream,
+    connect,
+    fire,
+    held,
+    queue,
+    registered,
+    regroup,
+    sink,
+    source,
+)
 from .chain import Descriptor
 
 
@@ -18,12 +33,13 @@ class Ways(Stage):
     """
 
     def __init__(self, config: Config) -> None:
-        super().__init__(i=sink(config.pixels), o=source(config.method.descriptor))
+        super().__init__(
+            i=sink(config.pixels), o=source(config.method.descriptor), stance=source(STANCE)
+        )
         m, narrow = self.m, replace(config, pixels=config.pixels // config.ways)
         words = registered(m, self.i)
         word = Counter(m, config.words, fire(words))
         filling = Counter(m, config.ways, fire(words) & word.last).value
-        taking = Counter(m, config.ways, fire(self.o)).value
 
         ways = [Descriptor(narrow) for _ in range(config.ways)]
         for index, way in enumerate(ways):
@@ -34,10 +50,16 @@ class Ways(Stage):
             m.d.comb += share.payload.eq(words.payload)
             waiting = queue(m, registered(m, share), config.words - config.words // config.ways + 1)
             connect(m, regroup(m, waiting, narrow.pixels), way.i)
-            m.d.comb += way.o.ready.eq(self.o.ready & (taking == index))
-        m.d.comb += [
-            self.o.valid.eq(Choice(way.o.valid for way in ways)[taking]),
-            self.o.payload.eq(Choice(way.o.payload.as_value() for way in ways)[taking]),
-        ]
+        _in_turn(m, [way.o for way in ways], self.o)
+        _in_turn(m, [held(m, way.stance, 1) for way in ways], self.stance)
         self.latency = 4 + narrow.words - config.words + way.latency
         self.interval = -(-way.interval // config.ways)
+
+
+def _in_turn(m: Module, producers: list[Stream], consumer: Stream) -> None:
+    taking = Counter(m, len(producers), fire(consumer)).value
+    m.d.comb += [each.ready.eq(consumer.ready & (taking == k)) for k, each in enumerate(producers)]
+    m.d.comb += [
+        consumer.valid.eq(Choice(each.valid for each in producers)[taking]),
+        consumer.payload.eq(Choice(each.payload.as_value() for each in producers)[taking]),
+    ]

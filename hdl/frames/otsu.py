@@ -38,7 +38,7 @@ class Otsu(Stage):
             measured=Out(MEASURED),
         )
         m = self.m
-        write, read = block(m, shape(SAMPLES), LEVELS, zeroed=True)
+        write, read = block(m, shape(SAMPLES), LEVELS, contents=())
         # A reset leaves the histogram as it is, so it must leave this too.
         dirty = Signal(reset_less=True)
         counting, taking, wanted, level = Signal(), Signal(), Signal(), Signal(shape(BYTE))

@@ -3,9 +3,9 @@
 from amaranth import Cat, Mux
 from amaranth.lib.wiring import In, Out
 
-from gspped.model.bank import Verdict
 from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.frames.formats import PLACE, object_record
+from gspped.model.verdict import Verdict
 
 from ..admission import admit
 from ..config import Config

@@ -3,15 +3,21 @@
 from typing import Any
 
 from amaranth import Array as Choice
-from amaranth import Module, Signal, Value
+from amaranth import Module, ResetInserter, Signal, Value
 from amaranth.lib import crc, data, stream
 
 from ..parts.pipeline import Pipeline
 from ..parts.streams import Stream, assign
 
 MESSAGE = data.StructLayout({"data": 8, "last": 1})
-CRC = crc.catalog.CRC32_ISO_HDLC(data_width=8)
-"""The CRC of zlib, which the host uses."""
+
+
+def crc32(m: Module, restart: Value) -> crc.Processor:
+    """The CRC of zlib, which the host uses. No byte may come in the cycle of a `restart`."""
+    processor = crc.catalog.CRC32_ISO_HDLC(data_width=8).create()
+    # Its own `start` would put a gate before every bit of the sum.
+    m.submodules.crc = ResetInserter(restart)(processor)
+    return processor
 
 
 def serialise(m: Module, record: Any, start: Value) -> Stream:

@@ -2,20 +2,22 @@
 
 from itertools import pairwise
 
-from amaranth import Cat, Mux, Signal
+from amaranth import Cat, Const, Mux, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
+from gspped.model.check.records import ADDRESS, SPOKES
 from gspped.model.descriptor.method import INDEX
 from gspped.model.protocol import REPLY, REQUEST, WORD, Command, Status
 
 from ..bank.templates import access_ports
+from ..check.references import word_ports
 from ..config import Config
 from ..loader import Loader, Order
 from ..parts.pipeline import delayed, first_that_applies
 from ..parts.streams import Stage, assign, connect, fire, registered, regroup, shape, sink, source
-from .bytes import CRC, MESSAGE, serialise
+from .bytes import MESSAGE, crc32, serialise
 from .masks import MaskDecoder
 
 TICKET = data.StructLayout({"reply": shape(REPLY), "masked": 1})
@@ -26,8 +28,8 @@ MODEL = data.StructLayout({"loaded": 1, "count": shape(INDEX), "checksum": shape
 
 class Commands(Stage):
     """`i`: requests. `masks`: words for the core. `o`: a TICKET for each request.
-    `replying`: high while a ticket has not been answered in full. STORE and COMMIT go to the
-    `loader`, and `fetch` and `fetched` to the core.
+    `replying`: high while a ticket has not been answered in full. STORE, POKE and COMMIT go to the
+    `loader`, and `fetch`, `fetched`, `peek` and `peeked` to the core.
 
     CLASSIFY requests overlap. Every other request waits until all before it are answered, and
     holds back those after it, so its reply may read `model`, `template` and the core at leisure.
@@ -35,7 +37,8 @@ class Commands(Stage):
 
     def __init__(self, config: Config, loader: Loader) -> None:
         method = config.method
-        access = {name: access_ports(method)[name].flip() for name in ("fetch", "fetched")}
+        ports = access_ports(method) | word_ports()
+        access = {name: ports[name].flip() for name in ("fetch", "fetched", "peek", "peeked")}
         super().__init__(
             i=sink(MESSAGE),
             masks=source(config.pixels),
@@ -56,10 +59,11 @@ class Commands(Stage):
             Command.STORE: protocol.store_record(method),
             Command.COMMIT: protocol.commit_record(method),
             Command.FETCH: protocol.FETCH,
+            Command.POKE: protocol.POKE,
         }
         sizes = {Command.IDENTIFY: 0, Command.COUNTERS: 0}
         sizes |= {command: record.size for command, record in records.items()}
-        # Each of these payloads begins with an index or a count, and COMMIT's goes on with its
+        # The first three payloads begin with an index or a count, and COMMIT's goes on with its
         # checksum. The record at their end stays in the loader.
         head, checksum = Signal(_HEAD, reset_less=True), Signal(shape(WORD))
         length = Signal(range(protocol.BUFFER_BYTES + 1))
@@ -69,6 +73,8 @@ class Commands(Stage):
         m.d.comb += assign(ticket.reply, command=header.command, sequence=header.sequence)
 
         is_ = {command: delayed(m, header.command == command) for command in Command}
+        if not method.checked:
+            is_[Command.POKE] = Const(0)
         known = delayed(m, Cat(is_.values()).any())
         right_length = delayed(m, Cat(is_[c] & (length == n) for c, n in sizes.items()).any())
         beyond = delayed(m, is_[Command.FETCH] & delayed(m, head.number >= config.capacity))
@@ -84,28 +90,44 @@ class Commands(Stage):
         m.d.comb += order.payload.number.eq(head.number)
         index = self.fetch.payload
         scanned = delayed(m, index == self.model.count)
+        address = self.peek.payload
+        if method.checked:
+            peeked_all = delayed(
+                m, address[SPOKES.bit_length() - 1 :] == loader.settings.references
+            )
 
-        # COMMIT checks the settings and the templates as they really are in the core.
+        # COMMIT checks the settings, the words and the templates as they really are in the core.
         start_settings, fetching = Signal(), Signal()
         settings_bytes = serialise(m, loader.settings, start_settings)
         template_bytes = serialise(m, self.fetched.payload, self.fetched.valid & fetching)
         with m.If(self.fetched.valid):
             m.d.sync += fetching.eq(0)
-        m.submodules.crc = check = CRC.create()
+        peeking = Signal()
+        word_bytes = serialise(m, self.peeked.payload, self.peeked.valid & peeking)
+        with m.If(self.peeked.valid):
+            m.d.sync += peeking.eq(0)
+        check = crc32(m, start_settings)
         scanning = is_[Command.COMMIT]
         m.d.comb += [
             settings_bytes.ready.eq(1),
+            word_bytes.ready.eq(1),
             template_bytes.ready.eq(scanning | self.template_bytes.ready),
             self.template_bytes.valid.eq(template_bytes.valid & ~scanning),
             self.template_bytes.payload.eq(template_bytes.payload),
-            check.start.eq(start_settings),
         ]
         m.d.sync += [
-            check.valid.eq(settings_bytes.valid | template_bytes.valid & scanning),
+            check.valid.eq(
+                settings_bytes.valid | word_bytes.valid | template_bytes.valid & scanning
+            ),
             check.data.eq(
-                Mux(settings_bytes.valid, settings_bytes.payload.data, template_bytes.payload.data)
+                Mux(
+                    settings_bytes.valid,
+                    settings_bytes.payload.data,
+                    Mux(word_bytes.valid, word_bytes.payload.data, template_bytes.payload.data),
+                )
             ),
             self.fetched.ready.eq(fire(template_bytes) & template_bytes.payload.last),
+            self.peeked.ready.eq(word_bytes.valid & word_bytes.payload.last),
             start_settings.eq(0),
         ]
         with m.If(fire(self.fetch)):
@@ -160,10 +182,11 @@ class Commands(Stage):
                 m.d.sync += status.eq(first_that_applies(refusals, Status.OK))
                 m.next = "execute"
             with m.State("execute"):
-                m.d.sync += order.payload.kind.eq(Mux(scanning, Order.SETTINGS, Order.TEMPLATE))
+                orders = {Order.SETTINGS: scanning, Order.WORD: is_[Command.POKE]}
+                m.d.sync += order.payload.kind.eq(first_that_applies(orders, Order.TEMPLATE))
                 with m.If(refused):
                     m.next = "reply"
-                with m.Elif(is_[Command.STORE] | is_[Command.COMMIT]):
+                with m.Elif(is_[Command.STORE] | is_[Command.POKE] | is_[Command.COMMIT]):
                     m.next = "load"
                 with m.Elif(is_[Command.FETCH]):
                     m.next = "fetch"
@@ -185,10 +208,20 @@ class Commands(Stage):
 
             with m.State("begin scan"):
                 m.d.sync += [checksum.eq(head.checksum), order.payload.kind.eq(Order.COMMIT)]
-                m.d.sync += [index.eq(0), start_settings.eq(1)]
+                m.d.sync += [index.eq(0), address.eq(ADDRESS.low), start_settings.eq(1)]
                 m.next = "scan settings"
             with m.State("scan settings"), m.If(settings_bytes.valid & settings_bytes.payload.last):
-                m.next = "settle"
+                m.next = "scan words" if method.checked else "settle"
+            if method.checked:
+                with m.State("scan words"):
+                    with m.If(peeked_all):
+                        m.next = "settle"
+                    with m.Else():
+                        m.d.comb += self.peek.valid.eq(1)
+                        m.d.sync += [address.eq(address + 1), peeking.eq(1)]
+                        m.next = "scan word"
+                with m.State("scan word"), m.If(self.peeked.ready):
+                    m.next = "scan words"
             pause("settle", 2, "scan")
             with m.State("scan"):
                 with m.If(scanned & matches):

@@ -11,7 +11,7 @@ from gspped.model.bank import Bank
 
 from ..bank.templates import BLOCK_DEPTH
 from ..config import Config
-from ..core import Core
+from ..core import Core, Packed
 from ..loader import Loader
 from ..parts.streams import Stage, Stream, assign, connect, registered, sink, source
 from .bytes import MESSAGE
@@ -23,17 +23,17 @@ from .replies import EVENTS, Replies
 
 @dataclass(frozen=True)
 class Contents:
-    """What the memories hold at power-up: packed templates, and the request that commits them."""
+    """What the memories hold at power-up: a model, and the request that commits it."""
 
-    templates: tuple[int, ...] = ()
-    boot: bytes = b""
+    packed: Packed
+    boot: bytes
 
     @classmethod
     def of(cls, bank: Bank) -> Contents:
         boot = protocol.request(
             protocol.Command.COMMIT, protocol.BOOT_SEQUENCE, protocol.commit_payload(bank)
         )
-        return cls(tuple(bank.method.template.integers(bank.templates)), boot)
+        return cls(Packed.of(bank), boot)
 
     @property
     def boot_memory(self) -> list[int]:
@@ -44,8 +44,8 @@ class Endpoint(Stage):
     """`i`: bytes from the host; always ready. `o`: bytes to the host.
     `loaded`: a checked model is in use. `events`: see EVENTS. `busy`: a request is in hand.
 
-    After a reset it carries out the boot request. That checks the template memory against the
-    checksum, so templates that a host has since overwritten are never taken for the built-in model.
+    After a reset it carries out the boot request. That checks the memories against the checksum,
+    so what a host has since written there is never taken for the built-in model.
     """
 
     def __init__(self, config: Config, contents: Contents | None = None) -> None:
@@ -54,7 +54,7 @@ class Endpoint(Stage):
         m.submodules.receiver = receiver = Receiver()
         m.submodules.loader = loader = Loader(config)
         m.submodules.commands = commands = Commands(config, loader)
-        m.submodules.core = self.core = core = Core(config, contents.templates if contents else ())
+        m.submodules.core = self.core = core = Core(config, contents.packed if contents else None)
         m.submodules.replies = replies = Replies(config)
         frames = FrameCommands(config) if config.frames else None
         # Of the other replies, none is longer than the one with a template.
@@ -77,6 +77,9 @@ class Endpoint(Stage):
         loader.drive(m, core)
         connect(m, commands.fetch, core.fetch)
         connect(m, core.fetched, commands.fetched)
+        if config.method.checked:
+            connect(m, commands.peek, core.peek)
+            connect(m, core.peeked, commands.peeked)
         m.d.comb += [
             commands.replying.eq(replies.replying),
             replies.model.eq(commands.model),

@@ -9,7 +9,7 @@ from gspped.model.protocol import BUFFER_BYTES, CRC_BYTES, REQUEST
 from ..parts.pipeline import Pipeline
 from ..parts.ring import read_until
 from ..parts.streams import Stage, assign, connect, fire, registered, sink, source
-from .bytes import CRC, MESSAGE
+from .bytes import MESSAGE, crc32
 
 
 class Receiver(Stage):
@@ -39,12 +39,8 @@ class Receiver(Stage):
         byte, decoded, end, cut = pipe.stage(
             byte & in_block.replicate(8), ~end & (in_block | zero_follows), end & begun, in_block
         )
-        m.submodules.crc = check = CRC.create()
-        m.d.comb += [
-            check.data.eq(byte),
-            check.valid.eq(pipe.valid & decoded),
-            check.start.eq(pipe.valid & end),
-        ]
+        check = crc32(m, pipe.valid & end)
+        m.d.comb += [check.data.eq(byte), check.valid.eq(pipe.valid & decoded)]
         byte, decoded, end, intact = pipe.stage(byte, decoded, end, check.match_detected & ~cut)
 
         m.submodules.ring = ring = memory.Memory(shape=MESSAGE, depth=BUFFER_BYTES, init=[])
@@ -84,7 +80,7 @@ class Transmitter(Stage):
 
         # The message, its CRC, and the zero that COBS imagines at the end.
         checked = stream.Signature(MESSAGE).create()
-        m.submodules.crc = check = CRC.create()
+        check = crc32(m, restart := Signal())
         m.d.comb += [check.data.eq(self.i.payload.data), check.valid.eq(fire(self.i))]
         trailer = Signal(range(CRC_BYTES + 1))
         with m.FSM():
@@ -104,7 +100,7 @@ class Transmitter(Stage):
                     with m.If(trailer[-1]):
                         m.next = "restart"
             with m.State("restart"):
-                m.d.comb += check.start.eq(1)
+                m.d.comb += restart.eq(1)
                 m.next = "message"
 
         plain, coded = registered(m, checked), stream.Signature(8).create()

@@ -5,13 +5,13 @@ from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
-from gspped.model.bank import Verdict
 from gspped.model.descriptor.chain import fingerprint
 from gspped.model.descriptor.method import LABEL
 from gspped.model.protocol import COUNTERS, IDENTITY, Command, Status
+from gspped.model.verdict import Verdict
 
 from ..config import Config
-from ..parts.streams import Stage, assign, connect, fire, queue, shape, sink, source
+from ..parts.streams import Stage, assign, connect, fire, held, queue, shape, sink, source
 from .bytes import MESSAGE, serialise
 from .commands import MODEL, TICKET
 
@@ -39,10 +39,11 @@ class Replies(Stage):
             events=Out(EVENTS),
         )
         m = self.m
-        tickets = queue(m, self.i, TICKETS)
+        # The commands' logic may lie far from here.
+        tickets = queue(m, held(m, self.i, 1), TICKETS)
         ticket = Signal(TICKET, reset_less=True)
         result = Signal(shape(method.result), reset_less=True)
-        open_tickets, finished = Signal(range(TICKETS + 3)), Signal()
+        open_tickets, finished = Signal(range(TICKETS + 4)), Signal()
         m.d.sync += [
             open_tickets.eq(open_tickets + fire(self.i) - finished),
             self.replying.eq(fire(self.i) | (open_tickets != 0)),
@@ -62,6 +63,7 @@ class Replies(Stage):
             loaded=self.model.loaded,
             count=self.model.count,
             checksum=self.model.checksum,
+            references=config.references * method.checked,
         )
         counters, dropped = Signal(shape(COUNTERS)), Signal(shape(protocol.WORD))
         records = {

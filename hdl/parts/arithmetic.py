@@ -19,6 +19,12 @@ def saturate(value: Value, result: Format) -> Value:
     return Mux(negative, 0, Mux(value[result.bits :].any(), result.high, value[: result.bits]))
 
 
+def within(turn: Value, limit: Value) -> Value:
+    """Whether a number that wraps round is no further from zero than `limit`, either way."""
+    sign = turn[-1]
+    return Cat(sign, turn[:-1] ^ sign.replicate(len(turn) - 1)) < Cat(Const(1, 1), limit)
+
+
 def divide(
     job: Job, numerator: Value, denominator: Value, result: Format, limit: bool = False
 ) -> Value:

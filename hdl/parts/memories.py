@@ -1,27 +1,33 @@
 """Block memories with the registers that they need at the core's clock."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import memory
+from amaranth.lib import memory, stream
 
 from .pipeline import Pipeline, delayed
 from .ring import read_until
-from .streams import Stream
+from .streams import Stream, fire
 from .verilog import UNINITIALISED
 
-SLICES = {9: 2048, 4: 4096}
+SLICES = {36: 512, 18: 1024, 9: 2048, 4: 4096}
 """Widths of a block memory, and its depth at each."""
 GROUP = 8192
 """Words whose blocks share their address and data registers."""
 
 
-def block(m: Module, shape: Any, depth: int, *, zeroed: bool = False) -> tuple[Any, Any]:
-    """The write port and the read port of a block memory. Register what is read at once."""
-    attrs = {"ram_style": "block"} | ({} if zeroed else {UNINITIALISED: "yes"})
-    ram = memory.Memory(shape=shape, depth=depth, init=[], attrs=attrs)
+def block(
+    m: Module, shape: Any, depth: int, contents: Sequence[int] | None = None
+) -> tuple[Any, Any]:
+    """The write port and the read port of a block memory. Register what is read at once.
+
+    It starts with the `contents` and then zeros, or without them with anything.
+    """
+    attrs = {"ram_style": "block"} | ({UNINITIALISED: "yes"} if contents is None else {})
+    ram = memory.Memory(shape=shape, depth=depth, init=contents or [], attrs=attrs)
     m.submodules += ram
     return ram.write_port(), ram.read_port()
 
@@ -35,15 +41,46 @@ def backlog(m: Module, producer: Stream, depth: int) -> Stream:
     return read_until(m, read, write.addr)
 
 
-def deep(pipe: Pipeline, address: Value, *, write: Value, at: Value, word: Value) -> Value:
+def long_queue(m: Module, producer: Stream, depth: int) -> Stream:
+    """The same items from behind a FIFO in a block memory."""
+    admitted = stream.Signature(producer.payload.shape()).create()
+    output = backlog(m, admitted, depth)
+    level, room = Signal(range(depth)), Signal()
+    m.d.comb += [producer.ready.eq(room), admitted.payload.eq(delayed(m, producer.payload))]
+    taken = Pipeline(m, fire(output)).valid_after(1)
+    m.d.sync += [
+        admitted.valid.eq(fire(producer)),
+        level.eq(level + Cat(admitted.valid ^ taken, taken & ~admitted.valid).as_signed()),
+        room.eq(~level[3:].all()),
+    ]
+    return output
+
+
+def deep_size(words: int) -> int:
+    """The fewest words from this many on that fill the blocks of a `deep` memory."""
+    rows = min((rows for rows in SLICES.values() if words <= rows <= SLICES[9]), default=SLICES[9])
+    return -(-words // rows) * rows
+
+
+def deep(
+    pipe: Pipeline,
+    address: Value,
+    *,
+    write: Value,
+    at: Value,
+    word: Value,
+    contents: Sequence[int] | None = None,
+) -> Value:
     """The word at `address` of a memory whose blocks are spread over the chip.
 
     Every argument comes from a register. A read sees the writes of all earlier cycles.
+    The `contents` that it starts with, if any, are of a `deep_size` and also give its depth.
     """
-    m, depth = pipe.m, 1 << len(address)
-    size = min(depth, GROUP)
+    m, depth = pipe.m, 1 << len(address) if contents is None else len(contents)
+    size = min(1 << len(address), GROUP)
+    widths = [width for width, rows in SLICES.items() if rows >= min(size, SLICES[9])]
     groups = []
-    for group in range(depth // size):
+    for group in range(-(-depth // size)):
         writing, reading = write & (at // size == group), address // size == group
         near_at, near_address = (Signal(range(size), reset_less=True) for _ in range(2))
         near_word = Signal(len(word), reset_less=True)
@@ -57,12 +94,15 @@ def deep(pipe: Pipeline, address: Value, *, write: Value, at: Value, word: Value
         slices: list[Value] = []
         while (low := len(Cat(slices))) < len(word):
             width = min(
-                (width for width in SLICES if low + width >= len(word)), default=max(SLICES)
+                (width for width in widths if low + width >= len(word)), default=max(widths)
             )
             part, rows = near_word[low : low + width], min(size, SLICES[width])
             outputs = []
-            for bank in range(size // rows):
-                port, read = block(m, len(part), rows)
+            for bank, first in enumerate(range(group * size, min(depth, (group + 1) * size), rows)):
+                own = contents and [
+                    each >> low & (1 << len(part)) - 1 for each in contents[first : first + rows]
+                ]
+                port, read = block(m, len(part), rows, own)
                 m.d.comb += [port.addr.eq(near_at), port.data.eq(part), read.addr.eq(near_address)]
                 m.d.comb += port.en.eq(writing & (near_at // rows == bank))
                 chosen = delayed(m, reading & (near_address // rows == bank))

@@ -32,7 +32,7 @@ def ones(bits: Value) -> Value:
     return lookup((code.bit_count() for code in range(1 << len(bits))), bits)
 
 
-def first_that_applies(conditions: Mapping[Any, Value], otherwise: int) -> Value:
+def first_that_applies(conditions: Mapping[Any, Value], otherwise: Any) -> Value:
     """The key of the first condition that holds."""
     chosen = Const(otherwise)
     for key, condition in reversed(list(conditions.items())):

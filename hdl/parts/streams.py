@@ -104,6 +104,22 @@ def registered(m: Module, producer: Stream) -> Stream:
     return output
 
 
+def held(m: Module, producer: Stream, count: int) -> Stream:
+    """The same items from behind a row of registers, each of which takes a cycle to pass and
+    another to refill. For items that come seldom, this is a FIFO that needs almost no logic."""
+    for _ in range(count):
+        output = stream.Signature(producer.payload.shape()).create()
+        item = Signal(producer.payload.shape(), reset_less=True)
+        empty = Signal(init=1)
+        m.d.comb += [producer.ready.eq(empty), output.valid.eq(~empty), output.payload.eq(item)]
+        with m.If(empty):
+            m.d.sync += [item.eq(producer.payload), empty.eq(~producer.valid)]
+        with m.Else():
+            m.d.sync += empty.eq(output.ready)
+        producer = output
+    return producer
+
+
 def regroup(m: Module, producer: Stream, width: int) -> Stream:
     """The same bits in words of another width, the lowest first."""
     output = stream.Signature(width).create()

@@ -28,7 +28,7 @@ trained = cache(train)
 
 
 def score(model: Model, masks: Array, truth: Array) -> Score:
-    return Score.of(truth, model.bank.search(describe(model.bank.method, masks))["label"])
+    return Score.of(truth, model.bank.classify(masks)["label"])
 
 
 def open_set(data: Path) -> Iterator[Row]:

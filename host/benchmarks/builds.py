@@ -24,10 +24,13 @@ class Build:
     method: Method = ROBUST
     capacity: int = Config.capacity
     frames: bool = False
+    references: int = Config.references
 
     def target(self, seed: int) -> flow.Target:
         speed = PRESETS[self.preset]
-        config = Config(self.method, speed.pixels, speed.lanes, self.capacity, self.frames)
+        config = Config(
+            self.method, speed.pixels, speed.lanes, self.capacity, self.frames, self.references
+        )
         return flow.Target(self.board, self.fpga, config, speed.clock_for(config), seed)
 
 
@@ -37,11 +40,13 @@ BUILDS = {
     "standard": Build("standard"),
     "standard-45f": Build("standard", "45F"),
     "standard-25f": Build("standard", "25F"),
-    "small": Build("small", "12F"),
+    "small": Build("small", "12F", references=16),
+    "small-512": Build("small", "12F", capacity=512, references=96),
     "icepi-zero": Build("standard", "25F", ICEPI_ZERO),
     "paper": Build("standard", method=PAPER),
     "frames": Build("standard", frames=True),
     "capacity-4096": Build("standard", capacity=4096),
+    "references-1024": Build("standard", references=1024),
 }
 
 

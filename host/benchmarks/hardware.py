@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from gspped.boards.presets import PRESETS
 from gspped.hdl.config import Config
-from gspped.model.descriptor.chain import describe
 from gspped.model.descriptor.method import METHODS, ROBUST
 from gspped.model.formats import SIDE
 from gspped.model.trained import Options
@@ -17,7 +17,7 @@ from gspped.sim.wire import LOW_LATENCY_TIMER, USUAL_TIMER, TimedWire
 
 from ..devices.board import Board
 from .accuracy import trained
-from .suites import VIEWS, Row
+from .suites import LOOK_ALIKES, VIEWS, Row
 
 LARGE_MASKS = 500
 """Of noise, which run lengths cannot shorten."""
@@ -25,10 +25,9 @@ LARGE_MASKS = 500
 
 def agreement(data: Path) -> Iterator[Row]:
     """Every field of every result, for each method and preset that is built."""
-    masks, _ = VIEWS.testing(data)
-    for name, method in METHODS.items():
-        bank = trained(VIEWS.training(data), Options(name)).bank
-        queries = describe(method, masks)
+    for suite, (name, method) in product([VIEWS, LOOK_ALIKES], METHODS.items()):
+        masks, _ = suite.testing(data)
+        bank = trained(suite.training(data), Options(name)).bank
         for preset in PRESETS if method is ROBUST else ["standard"]:
             config = Config(method, PRESETS[preset].pixels, PRESETS[preset].lanes)
             board = Board(SimulatedBoard(compiled(config)), bank)
@@ -36,10 +35,11 @@ def agreement(data: Path) -> Iterator[Row]:
             results = board.classify(masks)
             seconds = time.perf_counter() - start
             yield {
+                "test": str(suite),
                 "method": name,
                 "preset": preset,
                 "shapes": len(masks),
-                "results that differ": int(np.count_nonzero(results != bank.search(queries))),
+                "results that differ": int(np.count_nonzero(results != bank.classify(masks))),
                 "shapes/s simulated": round(len(masks) / seconds),
             }
             board.close()

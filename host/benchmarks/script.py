@@ -16,7 +16,7 @@ from gspped.model.formats import SIDE, Array
 def opencv_pipeline(bank: Bank) -> Callable[[Array], list[int]]:
     """`robust` from mask to label in floating point, as one would write it with OpenCV.
 
-    It leaves out the filter and the margin.
+    It leaves out the filter, the margin and the check.
     """
     cv2.setNumThreads(1)
     templates = bank.templates

@@ -38,12 +38,15 @@ class Suite:
 
 
 VIEWS = Suite("views")
+LOOK_ALIKES = Suite("look-alikes")
 SUITES = (
+    LOOK_ALIKES,
     VIEWS,
     Suite("views", "test-damaged"),
     Suite("one-shot"),
     Suite("cutouts"),
     Suite("mpeg7-open", mirror=True),
+    Suite("leaves", mirror=True),
 )
 
 _read = cache(read_examples)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gspped.model.errors import GsppedError
 
 if TYPE_CHECKING:
-    from gspped.model.trained import Model
+    from gspped.model.trained import Options
 
     from ..pictures.shapes import Search
 
@@ -95,15 +95,15 @@ def _region(text: str) -> tuple[int, int, int, int]:
     return left, top, width, height
 
 
-def search_from(args: Namespace, model: Model | None = None) -> Search:
-    """The options that were given; for the others the model's, or the defaults."""
+def search_from(args: Namespace, options: Options | None = None) -> Search:
+    """The options that were given; for the others those of a model's `options`, or the defaults."""
     from ..pictures.shapes import Search
 
     values = {field.name: getattr(args, field.name) for field in fields(Search)}
     given = {name: value for name, value in values.items() if value is not None}
     if args.threshold == "auto":
         given["threshold"] = None
-    return Search.for_model(model, **given) if model else Search(**given)
+    return Search.recalled(options.reading, **given) if options else Search(**given)
 
 
 def check_model_output(path: Path) -> None:
@@ -114,7 +114,7 @@ def check_model_output(path: Path) -> None:
     check_writable(path)
     if path.exists() and path.stat().st_size and path.suffix != ".gspped":
         try:
-            store.load(path)
+            store.lesson(path)
         except GsppedError:
             raise GsppedError(f"{path} exists and is not a model, so it is left alone") from None
 

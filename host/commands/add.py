@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    search = search_from(args, store.load(args.model))
+    search = search_from(args, store.lesson(args.model)[1])
     check_writable(args.model)
     if not args.name.strip():
         raise GsppedError("the class needs a name")

@@ -6,7 +6,16 @@ from pathlib import Path
 from gspped.model.errors import GsppedError
 
 from .. import outputs
-from ..benchmarks import accuracy, builds, experiments, frames, hardware, speed
+from ..benchmarks import (
+    accuracy,
+    builds,
+    experiments,
+    features,
+    frames,
+    hardware,
+    look_alikes,
+    speed,
+)
 from ..benchmarks.suites import Row
 from ..console import Console
 from . import json_option
@@ -63,6 +72,8 @@ def run(args: Namespace, console: Console) -> None:
         if args.plot:
             outputs.check_picture(args.plot)
         show("Open-set recognition", accuracy.open_set(args.data))
+        show("Look-alikes", look_alikes.look_alikes(args.data))
+        show("Small features", features.features())
         show("MPEG-7 leave-one-out", accuracy.leave_one_out(args.data))
         if args.plot:
             experiments.draw(show("Experiments", experiments.experiments(args.data)), args.plot)

@@ -6,6 +6,7 @@ from pathlib import Path
 from gspped.boards.catalogue import BOARDS
 from gspped.boards.ecp5 import flow, tools
 from gspped.boards.presets import FPGAS, PRESETS
+from gspped.boards.room import check_room
 from gspped.hdl.config import Config
 from gspped.model.synthetic.shapes import demo_examples
 from gspped.model.trained import Model
@@ -33,15 +34,19 @@ def core_options(parser: ArgumentParser, default_preset: str) -> None:
     add("--preset", choices=PRESETS, help=f"default: {default_preset}")
     add("--model", type=Path, help="default: a model of the parts that `gspped demo` draws")
     add("--capacity", type=int, help="room for this many templates (default: the model's)")
+    add(
+        "--references",
+        type=int,
+        help="room for this many references (default: the preset's, or the model's if more)",
+    )
     add("--frames", action="store_true", help="add the front end that takes whole video frames")
 
 
 def chosen_core(args: Namespace, preset: str, console: Console) -> tuple[Model, Config]:
     model = store.load(args.model) if args.model else train(demo_examples(), None, console.progress)
-    speed = PRESETS[preset]
-    config = Config.for_model(model, frames=args.frames, pixels=speed.pixels, lanes=speed.lanes)
-    if args.capacity is not None:
-        config = replace(config, capacity=args.capacity)
+    room = {name: getattr(args, name) for name in ("capacity", "references")}
+    config = PRESETS[preset].config_for(model, args.frames)
+    config = replace(config, **{name: size for name, size in room.items() if size is not None})
     config.check_holds(model.bank)
     return model, config
 
@@ -55,12 +60,16 @@ def run(args: Namespace, console: Console) -> None:
     preset = args.preset or FPGAS[size].preset
     model, config = chosen_core(args, preset, console)
     clock = PRESETS[preset].clock_for(config) if args.clock is None else args.clock
-    report = flow.build(flow.Target(board, size, config, clock, args.seed), model.bank, out)
+    target = flow.Target(board, size, config, clock, args.seed)
+    check_room(board, size, preset, config, model, str(args.model or "MODEL"))
+    report = flow.build(target, model.bank, out)
 
     fpga = FPGAS[size]
     for line in (
         f"{out / flow.BITSTREAM}: {size}, {preset}, {config.method.name} method, "
-        f"{report['templates']:,} of {config.capacity:,} templates",
+        f"{report['templates']:,} of {config.capacity:,} templates"
+        + f", {len(model.guides):,} of {config.references:,} references"
+        * config.method.checked,
         f"  {report['luts']:,} of {fpga.luts:,} LUTs, "
         f"{report['ebr']} of {fpga.ebr} block memories, {report['dsp']} of {fpga.dsp} multipliers",
         f"  clock {report['clock_mhz']:g} MHz; Fmax {report['fmax_mhz']} MHz after place-and-route",
@@ -68,5 +77,11 @@ def run(args: Namespace, console: Console) -> None:
         f"{report['latency_cycles'] / report['clock_mhz']:.1f} microseconds from mask to result",
     ):
         console.line(line)
+    if (most := int(model.bank.check.group_sizes.max())) > 1:
+        cycles = max(report["cycles_per_shape"], most * report["cycles_per_reference"])
+        console.line(
+            f"  this model checks a shape against up to {most} references, "
+            f"which slows the core to {int(clock * 1_000_000 / cycles):,} shapes/s at worst"
+        )
     if args.program or args.flash:
         tools.program(board, out / flow.BITSTREAM, flash=args.flash)

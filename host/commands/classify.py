@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     answer = None
     with Recogniser(args.model, args.device) as recogniser:
-        search = search_from(args, recogniser.model)
+        search = search_from(args, recogniser.model.options)
         files = images.find(args.paths, console.complain, console.say)
         shapes = read_each(files, lambda path: read_shape(path, search), console.complain)
         # Only the masks wait for their batch: a silhouette may have a hundred million pixels.

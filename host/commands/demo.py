@@ -38,10 +38,10 @@ def run(args: Namespace, console: Console) -> None:
     for name, outline in shapes.DEMO.items():
         write(picture := shapes.draw(outline), "train", name, f"{name}.png")
         for number in range(VIEWS):
-            write(view(picture, random, damage=0.03)[0], "test", name, f"{number}.png")
+            write(view(picture, random, damage=0)[0], "test", name, f"{number}.png")
     for name, outline in shapes.STRANGERS.items():
         write(
-            view(shapes.draw(outline), random, damage=0.03)[0],
+            view(shapes.draw(outline), random, damage=0)[0],
             "test",
             UNKNOWN_FOLDER,
             f"{name}.png",

@@ -93,10 +93,11 @@ def run(args: Namespace, console: Console) -> None:
         if not args.learn:
             raise GsppedError("-o names the model that --learn saves; pictures go to --annotate")
         check_model_output(args.output)
-    search = search_from(args, store.load(args.model))
+    model = store.load(args.model)
+    search = search_from(args, model.options)
     if args.learn and search.whole_frames:
         raise GsppedError("--learn needs the masks, which stay in the FPGA with --whole-frames")
-    with Recogniser(args.model, args.device, frames=search.whole_frames) as recogniser:
+    with Recogniser(model, args.device, frames=search.whole_frames, file=args.model) as recogniser:
         _Run(args, console, recogniser, search).all()
 
 

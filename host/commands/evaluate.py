@@ -32,7 +32,7 @@ def run(args: Namespace, console: Console) -> None:
     page = args.report and _page(args.report)
     pairs: list[tuple[int, int]] = []
     with Recogniser(args.model, args.device) as recogniser:
-        search = search_from(args, recogniser.model)
+        search = search_from(args, recogniser.model.options)
         shapes = whole_shapes(files, search, console.complain, console.say)
         examples, report = recogniser.model.examples, Report(recogniser.model)
         numbers = {name: label for label, name in enumerate(examples.names)}

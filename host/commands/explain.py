@@ -32,7 +32,7 @@ def _point(text: str) -> tuple[float, float]:
 def run(args: Namespace, console: Console) -> None:
     outputs.check_picture(args.output, args.image)
     model = store.load(args.model)
-    shapes = read_shapes(args.image, search_from(args, model))
+    shapes = read_shapes(args.image, search_from(args, model.options))
     shape, *others = whole_ones(shapes)
     if args.at:
         shape = min(shapes, key=lambda shape: dist(shape.centre, args.at))

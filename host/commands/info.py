@@ -4,10 +4,11 @@ from pathlib import Path
 import numpy as np
 
 from gspped.model.descriptor.method import PAPER, UNKNOWN
-from gspped.model.trained import Model
+from gspped.model.trained import DEPTH_STEP, Model
 from gspped.model.training import store
 from gspped.model.training.review import review
 
+from ..advice import conflicts, expectations
 from ..console import Console
 from . import model_argument
 
@@ -26,18 +27,21 @@ def describe_model(model: Model, path: Path, console: Console) -> None:
     unknown = np.count_nonzero(examples.labels == UNKNOWN)
     console.line(
         f"{path}: {options.method} method, {len(templates)} of {options.capacity} templates, "
+        f"{f'{len(model.guides)} references, ' * model.bank.method.checked}"
         f"vigilance {options.vigilance:g}, "
+        f"{f'upright within {options.upright:g} degrees, ' if options.upright else ''}"
         f"{'with' if options.mirror else 'without'} mirror images, "
         f"{unknown} shapes to reject, checksum {model.bank.checksum:08x}"
     )
     console.table(
-        ["class", "label", "shapes", "templates", "simulated views recognised"],
+        ["class", "label", "shapes", "templates", "tolerance", "simulated views recognised"],
         (
             [
                 name,
                 label,
                 sum(examples.labels[taught] == label),
-                sum(templates["label"] == label),
+                sum(model.classes == label),
+                _tolerance(model, label),
                 f"{share:.0%}",
             ]
             for label, (name, share) in enumerate(
@@ -54,14 +58,22 @@ def describe_model(model: Model, path: Path, console: Console) -> None:
     for limit in options.areas:
         upper = "up" if limit.greatest is None else f"to below {limit.greatest:.0f}"
         console.line(f"Area of {limit.label}: from {limit.least:.0f} {upper}, in pixels")
-    for first, second in found.confusable:
+    told = {frozenset((each.label, examples.labels[each.example])) for each in model.conflicts}
+    for first, second in (pair for pair in found.confusable if frozenset(pair) not in told):
         console.line(
             f"Hard to tell apart, so often rejected: "
             f"{examples.name(first)} and {examples.name(second)}"
         )
+    for line in (*conflicts(model), *expectations(model)):
+        console.line(line)
     for index, like in found.suspects:
         console.line(
             f"May be mislabelled: {examples.sources[index]} looks like {examples.name(like)}"
         )
     if options.method == PAPER.name:
         console.line("The paper method is safe only with many pictures of shapes to reject.")
+
+
+def _tolerance(model: Model, label: int) -> str:
+    tolerances = model.guides["tolerance"][model.bank.check.references["label"] == label]
+    return f"{tolerances.max() * DEPTH_STEP:.1f}%" if len(tolerances) else "none"

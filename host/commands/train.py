@@ -1,45 +1,65 @@
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import fields
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from gspped.model.descriptor.method import METHODS
 from gspped.model.errors import GsppedError
-from gspped.model.trained import AreaLimit, Options
+from gspped.model.trained import NO_CHECK, AreaLimit, Examples, Options
 from gspped.model.training import store
 from gspped.model.training.train import train
 
 from .. import outputs
 from ..console import Console
 from ..pictures.folders import class_name, read_examples
+from ..pictures.shapes import Search
 from . import check_model_output, search_from, search_options
 from .info import describe_model
+
+UPRIGHT = 30
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
-        "folder", type=Path, help="a subfolder for each class; `_unknown` may hold shapes to reject"
+        "folder",
+        type=Path,
+        help="a subfolder for each class; `_unknown` may hold shapes to reject. Or a model file, "
+        "to train it again from its stored pictures, with its own options unless others are given",
     )
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     add("--sheet", type=Path, metavar="PICTURE", help="draw every shape that is taught, by class")
-    add("--method", choices=METHODS, default=Options.method, help="default: %(default)s")
-    add("--mirror", action="store_true", help="a mirror image belongs to the same class")
-    add("--capacity", type=int, default=Options.capacity, help="templates, at most (%(default)s)")
+    # An option that is not given stays None, which leaves the choice to `Options` or the model.
+    add("--method", choices=METHODS, help=f"default: {Options.method}")
+    add("--mirror", action=BooleanOptionalAction, help="a mirror image belongs to the same class")
+    add(
+        "--upright",
+        type=float,
+        nargs="?",
+        const=UPRIGHT,
+        metavar="DEGREES",
+        help="a shape matches only within this turn of its taught picture (%(const)g)",
+    )
+    add(
+        "--tolerance",
+        type=float,
+        metavar="PERCENT",
+        help="how deeply a shape may differ from its taught picture, in percent of its length; "
+        f"{NO_CHECK} turns the check off (default: each class learns its own)",
+    )
+    add("--capacity", type=int, help=f"templates, at most ({Options.capacity})")
     add(
         "--vigilance",
         type=float,
-        default=Options.vigilance,
-        help="below 1 rejects more, above 1 labels more and errs more (%(default)s)",
+        help=f"below 1 rejects more, above 1 labels more and errs more ({Options.vigilance})",
     )
-    add("--cutoff", type=float, default=Options.cutoff, help="prune templates: 0 (none) to 1")
-    add("--search-filter", action="store_true", help="optimise the paper method's filter")
-    add("--seed", type=int, default=Options.seed, help="of the simulated views (%(default)s)")
+    add("--cutoff", type=float, help="prune templates: 0 (none) to 1")
+    add("--search-filter", action=BooleanOptionalAction, help="optimise the paper method's filter")
+    add("--seed", type=int, help=f"of the simulated views ({Options.seed})")
     add(
         "--area",
         dest="areas",
         type=_area_limit,
         action="append",
-        default=[],
         metavar="CLASS[/SIZE]=LEAST:GREATEST",
         help="label the class only within these areas in pixels, as CLASS/SIZE if a size is named",
     )
@@ -66,19 +86,33 @@ def _check_sheet(args: Namespace) -> None:
         )
 
 
-def run(args: Namespace, console: Console) -> None:
+def _lesson(args: Namespace, console: Console) -> tuple[Examples, Options]:
+    values = {field.name: getattr(args, field.name, None) for field in fields(Options)}
+    given = {name: value for name, value in values.items() if value is not None}
     search = search_from(args)
-    names = (field.name for field in fields(Options) if field.name != "reading")
-    options = Options(reading=search.remembered, **{name: getattr(args, name) for name in names})
+    if args.folder.is_file():
+        if search != Search():
+            raise GsppedError(
+                f"{args.folder} is not a folder of pictures, so the options for finding shapes "
+                "do not apply to it"
+            )
+        examples, options = store.lesson(args.folder)
+        return examples, replace(options, **given)
+    options = Options(reading=search.remembered, **given)
+    examples = read_examples(args.folder, search, console.complain, console.progress, console.say)
+    count = len(examples.masks)
+    console.say(f"Took {count} shape{'s' * (count != 1)}; a file that is not named above gave one.")
+    return examples, options
+
+
+def run(args: Namespace, console: Console) -> None:
     check_model_output(args.output)
     if args.sheet:
         _check_sheet(args)
-    examples = read_examples(args.folder, search, console.complain, console.progress, console.say)
+    examples, options = _lesson(args, console)
     for limit in options.areas:
         if limit.name not in examples.names:
             raise GsppedError(f"--area names {limit.name}, which is no class in {args.folder}")
-    count = len(examples.masks)
-    console.say(f"Took {count} shape{'s' * (count != 1)}; a file that is not named above gave one.")
     if args.sheet:
         # Imported only here, since it loads OpenCV.
         from ..render.sheet import contact_sheet

@@ -50,12 +50,12 @@ class Board:
             self._check_suits(found)
             self.link.credit = found["buffer"]
             common = replace(bank, templates=bank.templates[: found["count"]])
-            present = (
-                found["count"] if found["loaded"] and found["checksum"] == common.checksum else 0
-            )
             if found["loaded"] and found["checksum"] == bank.checksum:
                 return
-            self.link.exchange(Command.STORE, protocol.store_payloads(bank)[present:])
+            if not found["loaded"] or found["checksum"] != common.checksum:
+                self.link.exchange(Command.POKE, protocol.poke_payloads(bank))
+                found["count"] = 0
+            self.link.exchange(Command.STORE, protocol.store_payloads(bank)[found["count"] :])
             if self.link.ask(Command.COMMIT, protocol.commit_payload(bank)).status == Status.OK:
                 return
         raise LinkError(f"{self.link.transport.name} does not keep the model: check its power")
@@ -123,13 +123,17 @@ class Board:
         return reply.payload
 
     def _check_suits(self, found: dict[str, int]) -> None:
-        method, count = self.bank.method, len(self.bank.templates)
+        method = self.bank.method
         if found["method"] != protocol.METHOD_CODES[method.name]:
             raise self._unsuited(f"was not built for the {method.name} method")
         if found["fingerprint"] != fingerprint(method):
             raise self._unsuited("was built by a release with another descriptor")
-        if found["capacity"] < count:
-            raise self._unsuited(f"holds {found['capacity']} templates, but the model has {count}")
+        for what, room, count in (
+            ("templates", found["capacity"], len(self.bank.templates)),
+            ("references", found["references"], len(self.bank.check.references)),
+        ):
+            if room < count:
+                raise self._unsuited(f"holds {room} {what}, but the model has {count}")
 
     def _unsuited(self, reason: str, options: str = "") -> LinkError:
         advice = advise_build(f"{options}--model {shlex.quote(self._model_file)} ")

@@ -56,7 +56,11 @@ class Search:
     @classmethod
     def for_model(cls, model: Model, **changes: Any) -> Search:
         """As the model's own pictures were read, except for the `changes`."""
-        reading = model.options.reading
+        return cls.recalled(model.options.reading, **changes)
+
+    @classmethod
+    def recalled(cls, reading: dict[str, Any], **changes: Any) -> Search:
+        """The reverse of `remembered`."""
         try:
             if reading.keys() - REMEMBERED:
                 raise ValueError("no model remembers these")

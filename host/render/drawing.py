@@ -10,6 +10,7 @@ Colour = tuple[int, int, int]
 INK, PAPER, GREY = (30, 34, 40), (255, 255, 255), (120, 126, 134)
 GREEN, RED, AMBER, BLUE = (0, 135, 70), (205, 45, 45), (175, 110, 0), (40, 100, 200)
 FONT = cv2.FontFace("sans")
+PALE = 238, 240, 243
 
 
 def write(canvas: Array, text: str, x: int, y: int, size: int, colour: Colour = INK) -> None:

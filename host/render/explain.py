@@ -14,17 +14,17 @@ from gspped.model.descriptor.threshold import STRENGTH
 from gspped.model.formats import SIDE, Array
 from gspped.model.trained import Model
 
+from ..answers import Answer, answers_of
 from ..detection import sized
 from ..pictures.shapes import Shape
-from ..recogniser import Answer, Recogniser
-from .drawing import AMBER, BLUE, GREEN, GREY, INK, PAPER, RED, width_of, write
+from .differences import differences
+from .drawing import AMBER, BLUE, GREEN, GREY, INK, PALE, PAPER, RED, width_of, write
 
 NEAREST = 4
 EDGE_NAMES = "vertical", "horizontal", "rising", "falling"
 TILE, GAP, TEXT = 2 * SIDE + 12, 20, 15
 PITCH = TILE + GAP
 WIDTH = 7 * PITCH + GAP
-PALE = 238, 240, 243
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,17 @@ def explain(model: Model, shape: Shape) -> tuple[Array, str]:
     trace = Trace(model.bank.method, shape.mask[None])
     descriptor = trace.descriptors
     neighbours = _neighbours(model, descriptor)
-    answer = sized(Recogniser(model).answers(trace.masks)[0], shape.area, model.options)
-    sentence = _reason(answer, neighbours, shape.area)
+    results, overlays = model.bank.examine(trace.masks)
+    seen = answers_of(model, results, overlays)[0]
+    answer = sized(seen, shape.area, model.options)
+    sentence = _reason(answer, seen.label, neighbours, shape.area)
 
     lines = textwrap.wrap(sentence, 115)
     top = 50 + 24 * len(lines)
     bottom = top + 2 * (TILE + 40)
-    canvas = np.full((bottom + 76 * max(0, len(neighbours) - 2), WIDTH, 3), PAPER, np.uint8)
+    checked = overlays["reference"][0] >= 0
+    height = bottom + max(76 * (len(neighbours) - 2), (TILE + 70) * checked)
+    canvas = np.full((height, WIDTH, 3), PAPER, np.uint8)
     for row, line in enumerate(lines):
         write(canvas, line, GAP, 32 + 24 * row, 18, GREEN if answer.label else RED)
 
@@ -71,6 +75,28 @@ def explain(model: Model, shape: Shape) -> tuple[Array, str]:
     write(canvas, "bars: this shape", left, below, TEXT, BLUE)
     write(canvas, "marks: the nearest template", left + PITCH, below, TEXT, AMBER)
     _ranking(canvas, model, neighbours, top)
+    if checked:
+        top += TILE + 60
+        taught = model.examples.masks[model.pictures(results)[0]]
+        _place(canvas, _tile(_centred(taught)), "taught picture", left, top)
+        _place(
+            canvas,
+            differences(model, shape.mask, results[0], overlays[0], 2),
+            "the check",
+            left + PITCH,
+            top,
+        )
+        for row, (text, colour) in enumerate(
+            [("beyond the tolerance", RED), ("within the tolerance", AMBER)]
+        ):
+            write(
+                canvas,
+                f"dots: differences {text}",
+                left + 2 * PITCH + 6,
+                top + 20 + 24 * row,
+                TEXT,
+                colour,
+            )
     return canvas, sentence
 
 
@@ -82,10 +108,10 @@ def _neighbours(model: Model, descriptor: Array) -> list[Neighbour]:
         for settings in (None, bank.settings)
     )
     order = np.lexsort((distances, filtered))
-    firsts = np.sort(np.unique(templates["label"][order], return_index=True)[1])
+    firsts = np.sort(np.unique(model.classes[order], return_index=True)[1])
     return [
         Neighbour(
-            model.examples.name(templates["label"][index]),
+            model.examples.name(model.classes[index]),
             index,
             int(distances[index]),
             int(templates["radius"][index]),
@@ -95,13 +121,19 @@ def _neighbours(model: Model, descriptor: Array) -> list[Neighbour]:
     ]
 
 
-def _reason(answer: Answer, neighbours: list[Neighbour], area: int) -> str:
+def _reason(answer: Answer, shaped: str | None, neighbours: list[Neighbour], area: int) -> str:
+    """`shaped` is the label before the limits on the area."""
     near, rival = neighbours[0], neighbours[:2][-1]
+    deviation = (
+        f"it differs from {answer.source} by {answer.deviation}% of its length, "
+        f"where {answer.tolerance}% is allowed"
+    )
     if answer.label is not None:
+        turn = "at any angle" if answer.angle is None else f"turned by {answer.angle} degrees"
         return (
-            f"{answer.label}, {'mirrored and ' * bool(answer.mirrored)}turned by {answer.angle} "
-            f"degrees: the nearest template is {near.distance} away, within its radius of "
-            f"{near.radius}."
+            f"{answer.label}, {'mirrored and ' * bool(answer.mirrored)}{turn}: the nearest "
+            f"template is {near.distance} away, within its radius of {near.radius}"
+            f"{f', and {deviation}' * (answer.tolerance is not None)}."
         )
     reasons = {
         "empty": "the normalised window has no edges, as happens with scattered specks",
@@ -110,8 +142,14 @@ def _reason(answer: Answer, neighbours: list[Neighbour], area: int) -> str:
         f"beyond its radius of {near.radius}",
         "unwanted": "the nearest template is one of a shape to reject",
         "ambiguous": f"{near.name} is {near.distance} away and {rival.name} {rival.distance}, "
-        "too alike to choose between",
-        "wrong_size": f"it has the shape of {near.name}, but its area of {area} pixels is outside "
+        "too alike to choose between"
+        if answer.tolerance is None
+        else f"it passes the check against {answer.source}, but a shape of another class would too",
+        "differs": deviation
+        if (answer.deviation or 0) > (answer.tolerance or 0)
+        else f"it has the outline of {answer.source}, but not its proportions or its angle",
+        "too_small": "it has too few pixels to carry its detail",
+        "wrong_size": f"it has the shape of {shaped}, but its area of {area} pixels is outside "
         "the limits of that class",
     }
     return f"Rejected: {reasons[answer.verdict]}."

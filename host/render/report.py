@@ -11,18 +11,19 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image
 
-from gspped.model.descriptor.chain import describe
 from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.formats import Array
 from gspped.model.trained import Model
 from gspped.model.training.metrics import Score
 
+from ..answers import Answer
 from ..console import printable
 from ..detection import in_words
-from ..recogniser import Answer
+from .differences import differences
 
 THUMBNAILS = 300
 """Of wrong labels, and as many of rejections."""
+ZOOM = 2
 LARGEST_MATRIX = 100
 """With more classes than this, only those with a wrong label get a row and a column."""
 SCALES = np.geomspace(0.05, 4, 120)
@@ -34,7 +35,7 @@ class Figure:
     """A shape that did not get its own label."""
 
     source: str
-    mask: Array
+    picture: Array
     truth: str
     answer: Answer
 
@@ -45,12 +46,12 @@ class Figure:
     @property
     def png(self) -> str:
         file = io.BytesIO()
-        Image.fromarray(np.pad(self.mask, 2)).save(file, "PNG")
+        Image.fromarray(self.picture).save(file, "PNG")
         return base64.b64encode(file.getvalue()).decode()
 
 
 class Report:
-    """Gathers the shapes batch by batch, and keeps only a few of their masks."""
+    """Gathers the shapes batch by batch, and keeps pictures of only a few."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -72,7 +73,7 @@ class Report:
     ) -> None:
         # What each shape would be called if the radii reached it, and by what factor they would.
         bank = self.model.bank
-        results = self.boundless.search(describe(bank.method, masks))
+        results = self.boundless.classify(masks)
         radii = bank.templates["radius"][results["template"]]
         factors = bank.method.length(results["distance"] / np.maximum(radii, 0.5))
         self.offers.append(np.column_stack([results["label"], factors]))
@@ -81,8 +82,9 @@ class Report:
         ):
             figures = self.figures[label != UNKNOWN]
             if label != right and len(figures) < THUMBNAILS:
-                name = self.model.examples.name(right)
-                figures.append(Figure(source, mask.copy(), name, answer))
+                (result,), (overlay,) = bank.examine(mask[None])
+                picture = differences(self.model, mask, result, overlay, ZOOM)
+                figures.append(Figure(source, picture, self.model.examples.name(right), answer))
 
     def page(self, title: str, truth: Array, given: Array) -> str:
         score, names = Score.of(truth, given), self.model.examples.names

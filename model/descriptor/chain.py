@@ -10,11 +10,12 @@ from ..formats import SIDE, Array, parts
 from .assemble import assemble
 from .axes import axes
 from .edges import edges
-from .method import Method
+from .method import ROBUST, Method
 from .moments import MASK_MOMENTS
 from .projections import project
 from .resample import resample
 from .shortcuts import few_at_a_time
+from .stance import stance
 from .threshold import soft_threshold
 
 BATCH = 1024
@@ -34,7 +35,7 @@ class EdgeMaps(NamedTuple):
 class Trace:
     """What each stage makes of some boolean masks.
 
-    The stages behind the windows run when their values are first asked for. So a bench may put
+    The stages behind the pose run when their values are first asked for. So a bench may put
     other `windows` in, and the edge maps, which are large, are kept only for whoever wants them.
     """
 
@@ -43,7 +44,14 @@ class Trace:
         self.moments = MASK_MOMENTS(masks)
         self.axes = axes(self.moments)
         self.pose, self.outline = method.pose(masks, self.axes)
-        self.windows = few_at_a_time(resample, masks, self.pose)
+
+    @cached_property
+    def stances(self) -> Array:
+        return stance(self.axes, self.pose, self.outline)
+
+    @cached_property
+    def windows(self) -> Array:
+        return few_at_a_time(resample, self.masks, self.pose)
 
     @cached_property
     def edge_maps(self) -> EdgeMaps:
@@ -74,6 +82,12 @@ def describe(method: Method, masks: Array) -> Array:
     for part in parts(len(masks), BATCH):
         descriptors[part] = Trace(method, masks[part]).descriptors
     return descriptors
+
+
+def stances_of(masks: Array) -> Array:
+    """The stances of any number of boolean masks."""
+    pieces = parts(len(masks), BATCH) or [slice(0)]
+    return np.concatenate([Trace(ROBUST, masks[part]).stances for part in pieces])
 
 
 @cache

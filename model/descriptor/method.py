@@ -11,12 +11,24 @@ from .projections import ELEMENTS
 
 TURN = Format.unsigned(10)
 """An angle as it is stored and reported: a full turn is 1024."""
+HALF_TURN = 1 << TURN.bits - 1
 LABEL = Format.unsigned(10)
 UNKNOWN = LABEL.high
 """The label of a rejection. A template that carries it rejects what it matches."""
 INDEX = Format.unsigned(16)
 MARGIN = Format.unsigned(4, fraction=4)
 VERDICT = Format.unsigned(3)
+UPRIGHT = Format(0, HALF_TURN)
+REFERENCES = Format(0, 2048)
+PLACE = Format.unsigned(4)
+"""Of a reference in its group."""
+SIZE = Format.unsigned(5)
+"""The variance along the long axis, in square pixels. A disc of 22 pixels reaches the highest."""
+
+
+def turn_size(turn: Array) -> Array:
+    """How far a difference of two TURNs is from none, either way round."""
+    return abs((turn + HALF_TURN & TURN.high) - HALF_TURN)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +49,8 @@ class Method:
     euclidean: bool
     """Squared Euclidean distance over the elements, or L1 over the elements and features."""
     radius: Format
+    checked: bool
+    """Whether the check follows the search."""
 
     def __repr__(self) -> str:
         return self.name
@@ -84,15 +98,23 @@ class Method:
 
     @cached_property
     def settings(self) -> Record:
-        """The filter's threshold for each feature, the misses it allows, and the margin."""
+        """The filter's threshold for each feature, the misses it allows, and the margin.
+
+        With the check come the number of `references`, the greatest turn that still counts as
+        `upright`, and the `least` size of a shape.
+        """
+        check = {"references": REFERENCES, "upright": UPRIGHT, "least": SIZE}
         return Record(
-            thresholds=BYTE.times(self.feature_count), misses=Format.unsigned(4), margin=MARGIN
+            thresholds=BYTE.times(self.feature_count),
+            misses=Format.unsigned(4),
+            margin=MARGIN,
+            **check if self.checked else {},
         )
 
     @cached_property
     def result(self) -> Record:
         """`angle` is counter-clockwise from the taught picture. `rival` is the distance to the
-        nearest template with another label."""
+        nearest template with another label. `place` tells which reference fitted best."""
         return Record(
             label=LABEL,
             verdict=VERDICT,
@@ -102,6 +124,7 @@ class Method:
             distance=self.distance,
             radius=self.radius,
             rival=self.distance,
+            **{"place": PLACE} if self.checked else {},
         )
 
 
@@ -118,6 +141,7 @@ PAPER = Method(
     element=Format.unsigned(6),
     euclidean=True,
     radius=Format.unsigned(16),
+    checked=False,
 )
 
 ROBUST = Method(
@@ -133,6 +157,7 @@ ROBUST = Method(
     element=Format.unsigned(5),
     euclidean=False,
     radius=Format.unsigned(10),
+    checked=True,
 )
 
 METHODS = {method.name: method for method in (ROBUST, PAPER)}

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..bank import Bank
-from ..descriptor.chain import describe
 from ..descriptor.method import Method
 from ..formats import Array
 from .formats import SUMMARY, Found, Settings, object_record
@@ -18,7 +17,7 @@ class Reports(NamedTuple):
 
     @classmethod
     def of(cls, bank: Bank, found: Found) -> Reports:
-        parts = found.places, bank.search(describe(bank.method, found.masks))
+        parts = found.places, bank.classify(found.masks)
         fields = {name: part[name] for part in parts for name in part.dtype.names or ()}
         return cls(object_record(bank.method)(**fields), found.summary)
 

@@ -64,10 +64,19 @@ def blob_noise(silhouette: Array, ratio: float, random: Generator) -> Array:
 
 
 def view(
-    silhouette: Array, random: Generator, tilt: float = TILT, damage: float = DAMAGE
+    silhouette: Array,
+    random: Generator,
+    tilt: float = TILT,
+    damage: float = DAMAGE,
+    upright: float | None = None,
 ) -> tuple[Array, float]:
-    """One random view as a mask, and the degrees by which it is turned counter-clockwise."""
+    """One random view as a mask, and the degrees by which it is turned counter-clockwise.
+
+    For a model that is `upright` within so many degrees, the turn stays within half of those.
+    """
     turn, axis = random.uniform(0, 360, 2)
+    if upright is not None:
+        turn = (turn / 360 - 0.5) * upright
     squeeze = np.diag([1, np.cos(np.radians(random.uniform(0, tilt)))])
     size = random.uniform(*SIZES)
     # A large view is made at the size that it would be shrunk to, with its blur shrunk as well.

@@ -3,21 +3,23 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict
-from typing import BinaryIO
+from dataclasses import asdict, replace
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from .. import mask
 from ..bank import Bank
+from ..check.check import Check
+from ..check.records import ENTRY, LABELS, RAYS, REFERENCE
 from ..descriptor.chain import fingerprint
-from ..descriptor.method import METHODS
+from ..descriptor.method import METHODS, UNKNOWN
 from ..errors import GsppedError
 from ..formats import Array, Record
-from ..trained import Examples, Model, Options
+from ..trained import GUIDE, Clash, Conflict, Examples, Model, Options, Trial
 
 FORMAT = "gspped model"
-VERSION = 2
+VERSION = 3
 """It rises with every new option, since a release takes one that it does not know for damage."""
 LARGEST = 1 << 30
 """Bytes of one member after unpacking: about two million pictures."""
@@ -38,6 +40,8 @@ def write(model: Model, file: BinaryIO) -> None:
         "options": asdict(model.options),
         "names": examples.names,
         "sources": examples.sources,
+        "conflicts": model.conflicts,
+        "trial": model.trial,
     }
     arrays = {
         "masks": mask.pack(examples.masks),
@@ -46,6 +50,13 @@ def write(model: Model, file: BinaryIO) -> None:
         "settings": bank.method.settings.pack(bank.settings),
         "origins": model.origins,
     }
+    if model.symmetries is not None:
+        arrays |= {
+            "directory": ENTRY.pack(bank.check.directory),
+            "references": REFERENCE.pack(bank.check.references),
+            "guides": GUIDE.pack(model.guides),
+            "symmetries": model.symmetries,
+        }
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         # Members opened this way carry no date, so equal models give equal files.
         with archive.open("header.json", "w") as member:
@@ -56,7 +67,7 @@ def write(model: Model, file: BinaryIO) -> None:
 
 
 def read(file: BinaryIO) -> Model | tuple[Examples, Options]:
-    """Of a model whose templates belong to another descriptor, what it takes to train it again."""
+    """Of a model whose bank suits another release's hardware, what it takes to train it again."""
     try:
         with zipfile.ZipFile(file) as archive:
             return _read(archive)
@@ -87,18 +98,62 @@ def _read(archive: zipfile.ZipFile) -> Model | tuple[Examples, Options]:
     templates = _records(archive, "templates", options.capacity, method.template)
     settings = _records(archive, "settings", 1, method.settings)
     origins = _array(archive, "origins", options.capacity)
-    stand_for_examples = np.isin(origins, range(count)).all()
-    if not stand_for_examples or not np.array_equal(labels[origins], templates["label"]):
+    if not np.isin(origins, range(count)).all() or len(origins) != len(templates):
         raise GsppedError("its templates do not agree with its pictures")
-    return Model(examples, options, Bank(method, templates, settings), origins)
+    model = Model(examples, options, Bank(method, templates, settings), origins)
+    if method.checked:
+        model = _with_check(model, archive, header)
+    _check_labels(model)
+    return model
 
 
-def _records(archive: zipfile.ZipFile, name: str, most: int, record: Record) -> Array:
-    return record.unpack(_array(archive, name, most, record.size))
+def _with_check(model: Model, archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
+    examples, count = model.examples, int(model.bank.settings["references"][0])
+    directory = _records(archive, "directory", LABELS, ENTRY, LABELS)
+    references = _records(archive, "references", count, REFERENCE, count)
+    guides = _records(archive, "guides", count, GUIDE, count)
+    symmetries = _array(archive, "symmetries", len(examples.masks))
+    conflicts = tuple(Conflict(Clash(clash), *others) for clash, *others in header["conflicts"])
+    trial = header["trial"] and Trial(*header["trial"])
+    classes, taught = range(len(examples.names)), np.flatnonzero(examples.taught)
+    sound = (
+        (directory["first"][directory["scale"] != 0] < count).all()
+        and references["last"][-1:].all()
+        and np.isin(guides["origin"], taught).all()
+        and np.isin(references["label"], [*classes, UNKNOWN]).all()
+        and np.isin(symmetries, range(RAYS)).all()
+        and len(symmetries) > taught[-1]
+        and all(type(number) is int for each in conflicts for number in each[1:])
+        and all(each.label in classes and each.example in taught for each in conflicts)
+        and (trial is None or all(type(n) in (int, bool) and n >= 0 for n in trial))
+    )
+    named = references["label"] != UNKNOWN
+    if not sound or (examples.labels[guides["origin"]] != references["label"])[named].any():
+        raise GsppedError("its references do not agree with its pictures")
+    bank = replace(model.bank, check=Check(directory, references))
+    return Model(examples, model.options, bank, model.origins, guides, symmetries, conflicts, trial)
 
 
-def _array(archive: zipfile.ZipFile, name: str, most: int, width: int | None = None) -> Array:
-    """From 1 to `most` integers or, with a `width`, rows of that many bytes."""
+def _check_labels(model: Model) -> None:
+    """A template carries its own label, or that of a group in which its class has a reference."""
+    check, labels, classes = model.bank.check, model.bank.templates["label"], model.classes
+    members = model.examples.labels[model.guides["origin"]]
+    for label, own in set(zip(labels.tolist(), classes.tolist(), strict=True)):
+        group = members[check.directory["first"][label] :][: check.group_sizes[label]]
+        if own == UNKNOWN or (label != UNKNOWN and own not in (group if len(group) else [label])):
+            raise GsppedError("its templates do not agree with its pictures")
+
+
+def _records(
+    archive: zipfile.ZipFile, name: str, most: int, record: Record, fewest: int = 1
+) -> Array:
+    return record.unpack(_array(archive, name, most, record.size, fewest))
+
+
+def _array(
+    archive: zipfile.ZipFile, name: str, most: int, width: int | None = None, fewest: int = 1
+) -> Array:
+    """From `fewest` to `most` integers or, with a `width`, rows of that many bytes."""
     largest = ARRAY_HEADER + most * (width or np.dtype(np.int64).itemsize)
     data = io.BytesIO(_member(archive, f"{name}.npy", largest))
     # np.load would first allocate whatever size the array claims to have.
@@ -108,8 +163,8 @@ def _array(archive: zipfile.ZipFile, name: str, most: int, width: int | None = N
     row, suits = ((width,), dtype == np.uint8) if width else ((), dtype.kind == "i")
     if not suits or array.shape[1:] != row:
         raise GsppedError(f"its {name} have the wrong form")
-    if not 1 <= len(array) <= most:
-        raise GsppedError(f"it has {len(array)} {name}, where 1 to {most} are possible")
+    if not fewest <= len(array) <= most:
+        raise GsppedError(f"it has {len(array)} {name}, where {fewest} to {most} are possible")
     return array.astype(np.uint8 if width else np.int64, order="C")
 
 

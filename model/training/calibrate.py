@@ -9,7 +9,7 @@ import numpy as np
 
 from ..bank import Comparator
 from ..descriptor.chain import describe
-from ..descriptor.method import ROBUST
+from ..descriptor.method import HALF_TURN, ROBUST, turn_size
 from ..formats import Array
 from ..synthetic.shapes import background
 from .pool import turned
@@ -33,32 +33,50 @@ def _background() -> Array:
     return describe(ROBUST, background(BACKGROUND, np.random.default_rng(0)))
 
 
-def robust_radii(templates: Array, samples: Array, vigilance: float) -> Array:
+def open_radii(templates: Array) -> Array:
+    """The radii if nothing else had been taught."""
+    return _by_clearance(_generated(templates))
+
+
+def robust_radii(
+    templates: Array, samples: Array, vigilance: float, settings: Array, cleared: Array
+) -> Array:
     """A simple shape has many look-alikes and gets a small radius; an intricate one a large one.
 
     Generated background shapes tell which is which. They only slow the growth of a radius, since
-    one of them may be the very shape that is taught. Taught shapes are a hard limit.
+    one of them may be the very shape that is taught. Taught shapes are a hard limit, except for
+    those that are `cleared`, as [label, example], and those that are not upright.
     """
     pictures = samples[samples["real"]]
-    unknown = _background()
-    taught = _nearest(templates, np.concatenate([samples, turned(pictures)]), labelled=True)
-    generated = _nearest(templates, np.concatenate([unknown, turned(unknown)]), labelled=False)
-    clearance = np.sort(np.hstack([taught, generated]), axis=1)[:, :NEIGHBOURS].mean(axis=1)
-    radius = np.clip(RADIUS * (clearance / CLEARANCE) ** GROWTH, NARROWEST, WIDEST)
+    upright = int(settings["upright"][0])
+    taught = _nearest(templates, np.concatenate([samples, turned(pictures)]), cleared, upright)
+    radius = _by_clearance(np.hstack([taught, _generated(templates)]))
     limit = np.minimum(
-        ETA * taught.mean(axis=1), _nearest(templates, pictures, labelled=True).min(axis=1) - 1
+        ETA * taught.mean(axis=1), _nearest(templates, pictures, cleared, upright).min(axis=1) - 1
     )
     return ROBUST.radius.saturate(vigilance * np.minimum(radius, limit)).astype(np.int64)
 
 
-def _nearest(templates: Array, others: Array, *, labelled: bool) -> Array:
-    """The distances of the NEIGHBOURS nearest `others`; if they are labelled, of other classes."""
+def _by_clearance(distances: Array) -> Array:
+    clearance = np.sort(distances, axis=1)[:, :NEIGHBOURS].mean(axis=1)
+    return np.clip(RADIUS * (clearance / CLEARANCE) ** GROWTH, NARROWEST, WIDEST)
+
+
+def _generated(templates: Array) -> Array:
+    return _nearest(templates, np.concatenate([_background(), turned(_background())]))
+
+
+def _nearest(
+    templates: Array, others: Array, cleared: Array | None = None, upright: int = HALF_TURN
+) -> Array:
+    """The distances of the NEIGHBOURS nearest `others`."""
     none = ROBUST.distance.high
     found = np.full((len(templates), NEIGHBOURS), none)
     count = min(NEIGHBOURS, len(others))
-    labels = np.ascontiguousarray(others["label"]) if labelled else None
     for part, table in Comparator(ROBUST, others).slices(templates):
-        if labels is not None:
-            table[templates["label"][part, None] == labels] = none
+        if cleared is not None:
+            table[cleared[templates["label"][part]][:, others["origin"]]] = none
+        if upright < HALF_TURN:
+            table[turn_size(templates["angle"][part, None] - others["angle"]) > upright] = none
         found[part, :count] = np.partition(table, count - 1, axis=1)[:, :count]
     return found

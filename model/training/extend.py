@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import as_masks
-from ..bank import Verdict
 from ..descriptor.chain import describe
-from ..descriptor.method import ROBUST, TURN
+from ..descriptor.method import ROBUST, TURN, UNKNOWN
 from ..errors import GsppedError
 from ..formats import Array
 from ..trained import Model, as_templates
+from ..verdict import Verdict
 from . import calibrate, radii
 from .pool import as_samples
 from .prune import prune
@@ -32,7 +32,7 @@ def extend(model: Model, frames: Array, candidate: float = CANDIDATE) -> Model:
     if not 0 <= candidate <= 1:
         raise GsppedError(f"a candidate's share of the radius must be 0 to 1, not {candidate}")
     bank, method, frames = model.bank, model.bank.method, as_masks(frames)
-    results = bank.search(describe(method, frames))
+    results = bank.classify(frames)
     accepted = results["verdict"] == Verdict.ACCEPTED
     accepted &= model.examples.taught[model.origins[results["template"]]]
     safe = accepted & (results["distance"] <= method.as_distance(SAFE) * results["radius"])
@@ -79,6 +79,8 @@ def relearnt(model: Model, learnt: Array) -> Model:
 
     The others, and those for which there is no room, stay among the examples without one.
     """
+    if not len(learnt):
+        return model
     templates, supported = _templates(
         model, model.examples.masks[learnt], model.examples.labels[learnt]
     )
@@ -87,20 +89,24 @@ def relearnt(model: Model, learnt: Array) -> Model:
 
 def _templates(model: Model, masks: Array, labels: Array) -> tuple[Array, Array]:
     """Templates for the masks that the taught templates give these labels, and their indices."""
-    bank, method, examples = model.bank, model.bank.method, model.examples
-    taught = examples.taught
-    descriptors = describe(method, masks)
-    results = replace(bank, templates=bank.templates[taught[model.origins]]).search(descriptors)
+    bank, method, examples = model.taught_bank, model.bank.method, model.examples
+    results = bank.classify(masks)
     supported = np.flatnonzero(results["label"] == labels)
     if not len(supported):
         return bank.templates[:0], supported
 
-    new, found = descriptors[supported], results[supported]
+    new, found, taught = describe(method, masks[supported]), results[supported], examples.taught
     stored, stored_labels = describe(method, examples.masks[taught]), examples.labels[taught]
-    vigilance = model.options.vigilance
+    # It leads to the references of the template that vouched for it, so the check stays as strict.
+    carried, vigilance = bank.templates["label"][found["template"]], model.options.vigilance
     if method is ROBUST:
+        samples = as_samples(stored, stored_labels)
+        samples["origin"] = np.arange(len(samples))
+        mates = np.zeros((len(examples.names), UNKNOWN + 1), bool)
+        known = bank.templates["label"] != UNKNOWN
+        mates[bank.templates["label"][known], model.classes[: len(known)][known]] = True
         radius = calibrate.robust_radii(
-            as_samples(new, found["label"]), as_samples(stored, stored_labels), vigilance
+            as_samples(new, carried), samples, vigilance, bank.settings, mates[:, stored_labels]
         )
     else:
         radius = radii.paper_radii(
@@ -109,7 +115,7 @@ def _templates(model: Model, masks: Array, labels: Array) -> tuple[Array, Array]
     templates = as_templates(
         method,
         new,
-        label=found["label"],
+        label=carried,
         # An unlabelled shape earns no more trust than the template that vouched for it.
         radius=np.minimum(radius, found["radius"]),
         angle=new["angle"] + found["angle"] & TURN.high,

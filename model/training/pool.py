@@ -30,6 +30,7 @@ SAMPLE = np.dtype(
         ("origin", np.int64),
         ("mirrored", np.int64),
         ("real", bool),
+        ("damaged", bool),
         ("weight", np.float64),
     ]
 )
@@ -44,6 +45,7 @@ class Shown(NamedTuple):
     """Degrees counter-clockwise from the picture."""
     mirrored: Array
     real: Array
+    damaged: Array
 
 
 def shown(
@@ -63,12 +65,12 @@ def shown(
         flips = np.resize(sides, len(sides) + counts[origin])
         pictures = [examples.masks[origin][:, :: -1 if flip else 1] for flip in flips]
         seen = [(picture, 0.0) for picture in pictures[: len(sides)]]
-        seen += [
-            view(picture, random, damage=DAMAGE * (random.random() > UNDAMAGED))
-            for picture in pictures[len(sides) :]
-        ]
+        damaged = np.zeros(len(flips), bool)
+        for index in range(len(sides), len(flips)):
+            damaged[index] = random.random() > UNDAMAGED
+            seen.append(view(pictures[index], random, damage=DAMAGE * damaged[index]))
         masks, turns = map(np.array, zip(*seen, strict=True))
-        yield Shown(masks, turns, flips, np.arange(len(flips)) < len(sides))
+        yield Shown(masks, turns, flips, np.arange(len(flips)) < len(sides), damaged)
 
 
 def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress) -> Array:
@@ -79,6 +81,7 @@ def pool(examples: Examples, mirror: bool, random: Generator, progress: Progress
         turns = np.rint(each.turns / 360 * (TURN.high + 1)).astype(int)
         part["angle"] = part["angle"] + turns & TURN.high
         part["origin"], part["mirrored"], part["real"] = origin, each.mirrored, each.real
+        part["damaged"] = each.damaged
         parts.append(part)
     samples = np.concatenate(parts)
     samples["weight"] = np.where(samples["real"], PICTURE_WEIGHT, 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..bank import Comparator
-from ..descriptor.method import UNKNOWN, Method
+from ..descriptor.method import HALF_TURN, UNKNOWN, Method
 from ..formats import BYTE, Array
 
 MISSES = 2
@@ -27,9 +27,14 @@ def deviations(descriptors: Array, labels: Array) -> Array:
     return descriptors["features"][labels != UNKNOWN].std(axis=0)
 
 
-def filter_settings(method: Method, limits: Array, misses: int = MISSES, margin: int = 0) -> Array:
+def filter_settings(
+    method: Method, limits: Array, misses: int = MISSES, margin: int = 0, **check: int
+) -> Array:
     return method.settings(
-        thresholds=BYTE.saturate(np.ceil(limits))[None], misses=[misses], margin=[margin]
+        thresholds=BYTE.saturate(np.ceil(limits))[None],
+        misses=misses,
+        margin=margin,
+        **{"references": 0, "upright": HALF_TURN, "least": 0} | check,
     )
 
 

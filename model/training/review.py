@@ -28,7 +28,7 @@ STRAY = 1.5
 @dataclass(frozen=True)
 class Review:
     recognised: list[float]
-    """By label: the share of fresh simulated views that get the right label."""
+    """By label: the share of fresh, undamaged simulated views that get the right label."""
     confusable: list[tuple[int, int]]
     """Pairs of labels. The second may be UNKNOWN."""
     suspects: list[tuple[int, int]]
@@ -43,18 +43,22 @@ def review(model: Model) -> Review:
     fields = ["elements", "features"]
     known = (repack_fields(records[fields]) for records in (bank.templates, strangers))
     compare = Comparator(bank.method, np.concatenate(list(known)))
-    labels = np.concatenate([bank.templates["label"], np.full(len(strangers), UNKNOWN)])
+    labels, groups = (
+        np.append(each, np.full(len(strangers), UNKNOWN))
+        for each in (model.classes, bank.templates["label"])
+    )
 
-    recognised, confusable = [], set()
+    recognised, confusable, upright = [], set(), model.options.upright
     for label in range(len(examples.names)):
         pictures = random.choice(np.flatnonzero(examples.labels == label), count)
-        seen = describe(
-            bank.method, np.array([view(examples.masks[k], random)[0] for k in pictures])
+        views = np.array(
+            [view(examples.masks[k], random, damage=0, upright=upright)[0] for k in pictures]
         )
-        recognised.append(float(np.mean(bank.search(seen)["label"] == label)))
-        table = bank.method.length(compare(seen))
-        others = np.where(labels == label, np.inf, table)
-        own = np.where(labels == label, table, np.inf)
+        recognised.append(float(np.mean(bank.classify(views)["label"] == label)))
+        table = bank.method.length(compare(describe(bank.method, views)))
+        # The check tells the classes of one group apart.
+        mates = np.isin(groups, groups[(labels == label) & (groups != UNKNOWN)])
+        others, own = np.where(mates, np.inf, table), np.where(mates, table, np.inf)
         close = others.min(axis=1) < CLOSE * own.min(axis=1)
         for rival, times in Counter(labels[others.argmin(axis=1)[close]].tolist()).items():
             if times >= OFTEN * count:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..bank import Comparator
-from ..descriptor.method import ROBUST, TURN
+from ..descriptor.method import ROBUST, TURN, turn_size
 from ..formats import Array
 from ..trained import Progress
 
@@ -15,14 +15,17 @@ SAME_POSE = (TURN.high + 1) // 24
 """Samples whose angles differ by less are the same way round."""
 
 
-def select(samples: Array, capacity: int, random: Generator, progress: Progress) -> Array:
+def select(
+    samples: Array, capacity: int, upright: bool, random: Generator, progress: Progress
+) -> Array:
     """At most `capacity` SAMPLEs that stand for all, at least one of each class.
 
     A median has less noise than any one sample, so it lies nearer to the next shape of its kind.
-    A class that varies much, or has no stable axis, gets more of them.
+    A class that varies much, or has no stable axis, gets more of them. For an `upright` model,
+    samples that look alike but lie differently belong to different clusters.
     """
     classes = [samples[samples["label"] == label] for label in np.unique(samples["label"])]
-    seedings = [_Seeding(members, random) for members in classes]
+    seedings = [_Seeding(members, upright, random) for members in classes]
     gains = np.array([seeding.gain for seeding in seedings])
     for _ in range(capacity - len(classes)):
         best = gains.argmax()
@@ -32,18 +35,30 @@ def select(samples: Array, capacity: int, random: Generator, progress: Progress)
         gains[best] = seedings[best].gain
     return np.concatenate(
         [
-            _refine(each.members, each.members[each.seeds])
+            _refine(each.members, each.members[each.seeds], upright)
             for each in progress(seedings, "Choosing templates")
         ]
     )
 
 
+class _Distances(Comparator):
+    def __init__(self, samples: Array, upright: bool) -> None:
+        super().__init__(ROBUST, samples)
+        self.lying = samples["angle"].astype(np.int16) if upright else None
+
+    def __call__(self, queries: Array) -> Array:
+        table = super().__call__(queries)
+        if self.lying is not None:
+            table += turn_size(self.lying - queries["angle"][:, None].astype(np.int16))
+        return table
+
+
 class _Seeding:
     """Greedy k-means++ for one class: `gain` is what its next seed would save in distance."""
 
-    def __init__(self, members: Array, random: Generator) -> None:
+    def __init__(self, members: Array, upright: bool, random: Generator) -> None:
         self.members, self.random = members, random
-        self.compare = Comparator(ROBUST, members)
+        self.compare = _Distances(members, upright)
         self.seeds: list[int] = []
         self.nearest = np.full(len(members), ROBUST.distance.high)
         self._propose()
@@ -67,11 +82,11 @@ class _Seeding:
         self.gain, self._next, self._next_nearest = gains[best], trials[best], nearest[best]
 
 
-def _refine(members: Array, centres: Array) -> Array:
+def _refine(members: Array, centres: Array, upright: bool) -> Array:
     """Lloyd's rounds with weighted medians."""
     for _ in range(ROUNDS):
         owners = np.concatenate(
-            [table.argmin(axis=1) for _, table in Comparator(ROBUST, centres).slices(members)]
+            [table.argmin(axis=1) for _, table in _Distances(centres, upright).slices(members)]
         )
         centres = np.concatenate([_median(members[owners == owner]) for owner in np.unique(owners)])
     return centres

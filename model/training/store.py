@@ -1,29 +1,52 @@
 """Opening, saving and changing a model's file."""
 
 import io
+import logging
+import shlex
 import stat
 from collections.abc import Callable
 from pathlib import Path
 
 from .. import files
 from ..errors import GsppedError
-from ..trained import Model
+from ..trained import Examples, Model, Options
 from . import archive
 
 
 def load(path: Path | str) -> Model:
+    """A model whose bank is out of date is trained again, and a warning is logged."""
+    found = _read(path)
+    if isinstance(found, Model):
+        return found
+    # This loads SciPy, which most commands do without.
+    from .train import train
+
+    try:
+        model = train(*found)
+    except GsppedError as error:
+        raise GsppedError(f"cannot bring {path} up to date: {error}") from error
+    name = shlex.quote(str(path))
+    logging.getLogger("gspped").warning(
+        f"{name} is from an earlier release, so it was trained again from its stored pictures"
+        f"{' and now has the check' * model.bank.method.checked}. "
+        f"To save that, run: gspped train {name} -o {name}"
+    )
+    return model
+
+
+def lesson(path: Path | str) -> tuple[Examples, Options]:
+    """What a model was trained from."""
+    found = _read(path)
+    return (found.examples, found.options) if isinstance(found, Model) else found
+
+
+def _read(path: Path | str) -> Model | tuple[Examples, Options]:
     try:
         # A pipe or a device might never end.
         if not stat.S_ISREG(Path(path).stat().st_mode):
             raise GsppedError("it is not an ordinary file")
         with Path(path).open("rb") as file:
-            found = archive.read(file)
-        if isinstance(found, Model):
-            return found
-        # This loads SciPy, which most commands do without.
-        from .train import train
-
-        return train(*found)
+            return archive.read(file)
     except OSError as error:
         raise GsppedError(f"cannot read {path}: {error.strerror or error}") from error
     except archive.NewerFormat as error:

@@ -17,11 +17,10 @@ from cocotbext.axi import AxiStreamBus, AxiStreamSink, AxiStreamSource
 
 from gspped.hdl.loader import model_packet
 from gspped.model import mask
-from gspped.model.bank import Verdict
-from gspped.model.descriptor.chain import describe
 from gspped.model.descriptor.method import UNKNOWN
-from gspped.model.formats import SIDE, Array
+from gspped.model.formats import Array
 from gspped.model.training import store
+from gspped.model.verdict import Verdict
 
 from .driver import PERIOD_NS
 
@@ -93,8 +92,8 @@ async def ports_keep_up_with_the_core(dut: Any) -> None:
     for packet in ports.packed:
         await ports.masks.send(bytes(packet))
     ends = [(await with_timeout(ports.results.recv(), 1, "ms")).sim_time_end for _ in ports.packed]
-    words = SIDE * SIDE // json.loads(Path("core.json").read_text())["pixels"]
-    assert ends[-1] - ends[0] == (len(ends) - 1) * words * convert(PERIOD_NS, "ns", to="step")
+    cycles = json.loads(Path("core.json").read_text())["cycles_per_shape"]
+    assert ends[-1] - ends[0] <= (len(ends) - 1) * cycles * convert(PERIOD_NS, "ns", to="step")
 
 
 @cocotb.test
@@ -114,7 +113,7 @@ async def another_model_is_used_whole_or_not_at_all(dut: Any) -> None:
     ports = Ports(dut)
     await ports.reset()
     packets = list(map(bytes, ports.packed[:3]))
-    queries = describe(ports.bank.method, mask.unpack(ports.packed[:3]))
+    masks = mask.unpack(ports.packed[:3])
     other = replace(ports.bank, templates=ports.bank.templates[::-7])
 
     # A shape that has gone in is answered by the old model.
@@ -122,10 +121,10 @@ async def another_model_is_used_whole_or_not_at_all(dut: Any) -> None:
     await ports.masks.wait()
     await ports.load(model_packet(other))
     assert bytes((await ports.results.recv()).tdata) == bytes(
-        ports.bank.method.result.pack(ports.bank.search(queries))[0]
+        ports.bank.method.result.pack(ports.bank.classify(masks))[0]
     )
     for _ in range(2):
-        assert ((await ports.classify(packets))[0] == other.search(queries)).all()
+        assert ((await ports.classify(packets))[0] == other.classify(masks)).all()
         await ports.reset()
 
     capacity = json.loads(Path("core.json").read_text())["capacity"]
@@ -135,7 +134,7 @@ async def another_model_is_used_whole_or_not_at_all(dut: Any) -> None:
         await ports.load(bad)
         assert ((await ports.classify(packets))[0]["verdict"] == Verdict.FILTERED).all()
         await ports.load(model_packet(few))
-        assert ((await ports.classify(packets))[0] == few.search(queries)).all()
+        assert ((await ports.classify(packets))[0] == few.classify(masks)).all()
 
     await ports.model.send(model_packet(other))
     await ClockCycles(dut.aclk, 300)

@@ -7,9 +7,11 @@ import numpy as np
 
 from gspped.hdl.bank import bank as hdl
 from gspped.hdl.config import Config
-from gspped.model.bank import Bank, Verdict
-from gspped.model.descriptor.method import INDEX, UNKNOWN
+from gspped.model.bank import Bank
+from gspped.model.descriptor.method import HALF_TURN, INDEX, TURN, UNKNOWN
 from gspped.model.formats import BYTE, Array
+from gspped.model.training.radii import filter_settings
+from gspped.model.verdict import Verdict
 
 from .stimuli import Stimuli, Traffic, Traffics
 
@@ -26,7 +28,9 @@ def traffic(stimuli: Stimuli) -> Traffics:
         results = bank.search(queries)
         verdicts |= set(results["verdict"].tolist())
         yield loaded(stimuli, bank, method.descriptor.integers(queries), results)
-    assert verdicts == set(Verdict), "the banks must lead to every verdict"
+    assert verdicts == set(range(Verdict.DIFFERS)), (
+        "the banks must lead to every verdict of a search"
+    )
 
     for lone in queries[-2:, None]:
         words = method.descriptor.integers(lone)
@@ -44,10 +48,15 @@ def banks(stimuli: Stimuli, queries: Array) -> Iterator[Bank]:
     method, random, capacity = stimuli.method, stimuli.random, stimuli.config.capacity
 
     def bank(
-        templates: Array, threshold: int = BYTE.high, misses: int = 0, margin: int = 0
+        templates: Array,
+        threshold: int = BYTE.high,
+        misses: int = 0,
+        margin: int = 0,
+        upright: int = HALF_TURN,
     ) -> Bank:
-        thresholds = np.full((1, method.feature_count), threshold)
-        settings = method.settings(thresholds=thresholds, misses=[misses], margin=[margin])
+        settings = filter_settings(
+            method, np.full(method.feature_count, threshold), misses, margin, upright=upright
+        )
         return Bank(method, templates.copy(), settings)
 
     def near(count: int, noise: int) -> Array:
@@ -71,6 +80,16 @@ def banks(stimuli: Stimuli, queries: Array) -> Iterator[Bank]:
     # Exact copies tie: within a lane, across lanes, and across the row at which a search joins.
     yield bank(near(min(capacity, 75), 0))
     yield bank(near(min(capacity, 75), 0), margin=15)
+    # Each angle is just within the limit of its query's, or just beyond it.
+    turned = bank(near(min(capacity, len(queries)), 0), upright=85)
+    turned.templates["angle"] = (
+        queries["angle"][: len(turned.templates)]
+        + random.choice([-86, -85, 85, 86], len(turned.templates))
+        & TURN.high
+    )
+    for name in "elements", "features":
+        turned.templates[name] = queries[name][: len(turned.templates)]
+    yield turned
     # Each radius is just the distance of its nearest query, then one less.
     edge = bank(near(min(capacity, 37), 2), threshold=1, misses=method.feature_count // 2)
     results = edge.search(queries)

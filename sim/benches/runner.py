@@ -30,6 +30,7 @@ BENCHES = (
     "projections",
     "assemble",
     "bank",
+    "check",
     "core",
 )
 FRAME_BENCHES = tuple(f"frames.{name}" for name in ("runs", "components", "shrink", "finder"))

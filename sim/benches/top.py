@@ -16,7 +16,6 @@ from cocotbext.uart import UartSink, UartSource
 
 from gspped.boards.top import GATE, LEDS
 from gspped.model import protocol
-from gspped.model.descriptor.chain import describe
 from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.mask import fit
 from gspped.model.protocol import REPLY, REQUEST, Command, Status
@@ -61,7 +60,7 @@ async def pins(dut: Any, rate: float) -> None:
     strobed: list[tuple[int, int]] = []
     cocotb.start_soon(watch_gate())
     masks = np.array([fit(draw(STRANGERS["triangle"], 24)), np.rot90(model.examples.masks[1])])
-    wanted = bank.search(describe(method, masks))
+    wanted = bank.classify(masks)
     assert wanted["label"].tolist() == [UNKNOWN, model.examples.labels[1]]
     for sequence, mask in enumerate(masks, 1):
         request = protocol.request(Command.CLASSIFY, sequence, protocol.mask_payload(mask))

@@ -2,11 +2,16 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gspped.boards.ecp5 import flow, memories, tools
+from gspped.boards.presets import PRESETS
+from gspped.boards.room import blocks, check_room
+from gspped.boards.ulx3s import ULX3S
 from gspped.host.benchmarks.builds import BUILDS
 from gspped.host.cli import main
 from gspped.model.errors import GsppedError
@@ -72,8 +77,8 @@ def build(*options):
 def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypatch, capsys):
     assert build() == 0
     report = json.loads(Path("out", flow.REPORT).read_text())
-    assert (report["cycles_per_shape"], report["luts"], report["capacity"]) == (1024, 11_000, 1024)
-    assert "109,863 shapes/s" in capsys.readouterr().out
+    assert (report["cycles_per_shape"], report["luts"], report["capacity"]) == (2051, 11_000, 1024)
+    assert "54,851 shapes/s" in capsys.readouterr().out
 
     loader = tmp_path / "openFPGALoader"
     loader.write_text('#!/bin/sh\necho "$@" > called\n')
@@ -93,6 +98,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
         ({"fmax": 112.4}, [], "misses timing: it reaches 112.4 MHz and needs 112.5 MHz"),
         ({"luts": 12_001}, [], "does not fit the 12F: it needs 12,001 LUTs of 12,000"),
         ({}, ["--capacity", "16"], "capacity of 16 cannot hold"),
+        ({}, ["--references", "4"], "room for 4: build it with --references 8"),
         ({}, ["--clock", "101.3"], "the PLL cannot make 101.3 MHz"),
         ({}, ["--clock", "0"], "clock"),
         ({"fmax": 200}, ["--clock", "156.25"], "the clock must be 50 to 154 MHz"),
@@ -106,6 +112,20 @@ def test_failed_build_leaves_no_bitstream(fake, monkeypatch, capsys, figures, op
     assert build(*options) == 1
     assert message in capsys.readouterr().err
     assert list(Path("out").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("count", "advice"),
+    [
+        (17, "--fpga 25F --preset small --model m`, or `gspped train m -o m --capacity 512` and"),
+        (1023, "Run `gspped build --board ulx3s --fpga 85F --preset small --model m`$"),
+        (2046, "Teach the model fewer classes"),
+    ],
+)
+def test_model_that_does_not_fit_is_refused_with_a_build_that_holds_it(demo_model, count, advice):
+    model = replace(demo_model, guides=np.resize(demo_model.guides, count))
+    with pytest.raises(GsppedError, match=advice):
+        check_room(ULX3S, "12F", "small", PRESETS["small"].config_for(model), model, "m")
 
 
 @pytest.mark.parametrize("text", ['{"tests": 3}', "[1]", "notes"])
@@ -152,7 +172,7 @@ def test_table_of_builds(fake, capsys):
     assert main([*command, "2", "1"]) == 1
     out, err = capsys.readouterr()
     first, second = map(json.loads, out.splitlines())
-    assert first == second and (first["Fmax, MHz"], first["shapes/s"]) == (120, 109_863)
+    assert first == second and (first["Fmax, MHz"], first["shapes/s"]) == (120, 54_851)
     assert "small, seed 2: the design misses timing" in err
 
 
@@ -161,3 +181,12 @@ def test_manual_lists_the_builds_of_the_benchmark():
     listed = re.findall(r"^\| `([\w-]+)` \| (\d\dF) \| ([\d.]+) \|", manual, re.MULTILINE)
     targets = {name: each.target(1) for name, each in BUILDS.items()}
     assert listed == [(name, t.fpga, f"{float(t.clock_mhz):g}") for name, t in targets.items()]
+
+
+def test_block_memories_are_foreseen_as_they_were_measured():
+    manual = (Path(__file__).parents[2] / "docs" / "performance.md").read_text()
+    measured = re.findall(r"^\| `([\w-]+)` \| \d\dF .* (\d+) \| \d+ \|$", manual, re.MULTILINE)
+    assert len(measured) == len(BUILDS)
+    for name, count in measured:
+        if (config := BUILDS[name].target(1).config).method.checked:
+            assert blocks(BUILDS[name].preset, config) == int(count), name

@@ -6,13 +6,16 @@ from gspped.hdl.config import Config
 from gspped.model.descriptor.method import PAPER
 from gspped.sim.benches.runner import BENCHES, FRAME_BENCHES, Plan, run_bench
 
-SAME_FOR_BOTH_METHODS = {"moments", "axes", "edges", "threshold"}
+NOT_FOR_PAPER = {"moments", "axes", "edges", "threshold", "check"}
+"""The first four are the same for both methods."""
 PLANS = [
     *(Plan(bench, Config()) for bench in BENCHES),
-    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in SAME_FOR_BOTH_METHODS),
+    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in NOT_FOR_PAPER),
     Plan("core", Config(pixels=4, lanes=1)),
     Plan("core", Config(pixels=32, lanes=8)),
     Plan("core", Config(pixels=64, lanes=16)),
+    Plan("check", Config(pixels=4, lanes=1, references=16)),
+    Plan("check", Config(pixels=32, lanes=8)),
     Plan("projections", Config(pixels=32)),
     Plan("projections", Config(PAPER, pixels=16)),
     Plan("bank", Config(capacity=2048)),

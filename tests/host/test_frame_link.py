@@ -83,7 +83,7 @@ def test_an_abandoned_frame_disturbs_nothing(board):
         pieces = [word(at) + pixels[at : min(at + 500, length)] for at in range(0, length, 500)]
         board.link.exchange(FrameCommand.PIXELS, pieces)
         queries = describe(board.bank.method, masks)
-        assert (board.classify(masks) == board.bank.search(queries)).all()
+        assert (board.classify(masks) == board.bank.classify(masks)).all()
         assert (board.describe(masks) == queries).all()
         check(board, SMALL)
 

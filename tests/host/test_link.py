@@ -26,7 +26,12 @@ from gspped.sim.wire import USUAL_TIMER, FaultyWire, TimedWire
 
 def masks(random):
     parts = random.choice(shapes.demo_examples().masks, 200)
-    return np.array([*(view(part, random)[0] for part in parts), *shapes.corner_cases().values()])
+    return np.array(
+        [
+            *(view(part, random, damage=0.1 * (k % 3 == 0))[0] for k, part in enumerate(parts)),
+            *shapes.corner_cases().values(),
+        ]
+    )
 
 
 MASKS = masks(np.random.default_rng(0))
@@ -58,7 +63,7 @@ def test_every_command(library, demo_model):
     bank = demo_model.bank
     board = Board(SimulatedBoard(library), bank)
     results = board.classify(MASKS)
-    assert (results == bank.search(QUERIES)).all()
+    assert (results == bank.classify(MASKS)).all()
     assert (board.describe(MASKS[-20:]) == QUERIES[-20:]).all()
     assert (board.templates() == bank.templates).all()
     found = board.identify()
@@ -77,7 +82,7 @@ def test_every_command(library, demo_model):
 def test_paper_method():
     bank = train(shapes.demo_examples(), Options(PAPER.name)).bank
     board = Board(SimulatedBoard(compiled(Config(PAPER))), bank)
-    assert (board.classify(MASKS) == bank.search(describe(PAPER, MASKS))).all()
+    assert (board.classify(MASKS) == bank.classify(MASKS)).all()
     assert (board.templates() == bank.templates).all()
 
 
@@ -92,8 +97,8 @@ def test_only_what_is_missing_is_loaded(board, bank):
     assert requests_to_load(longer) == 1 + 2 + 1
     assert longer.checksum == zlib.crc32(ROBUST.template.pack(bank.templates[:2]), bank.checksum)
     assert requests_to_load(replace(bank, templates=bank.templates[::-1])) == 2 + len(
-        bank.templates
-    )
+        bank.words
+    ) + len(bank.templates)
 
 
 def test_half_loaded_model_is_never_used(board, bank):
@@ -110,18 +115,30 @@ def test_half_loaded_model_is_never_used(board, bank):
             == Status.BAD_CHECKSUM
         )
         assert classify() == Status.NO_MODEL
-    assert (board.classify(MASKS[:5]) == bank.search(QUERIES[:5])).all()
+    assert (board.classify(MASKS[:5]) == bank.classify(MASKS[:5])).all()
+
+
+def test_changed_word_of_the_check_is_never_used(board, bank):
+    last = bytearray(protocol.poke_payloads(bank)[-1])
+    last[4] ^= 1
+    assert board.link.ask(Command.POKE, bytes(last)).status == Status.OK
+    assert not board.identify()["loaded"]
+    commit = board.link.ask(Command.COMMIT, protocol.commit_payload(bank))
+    assert commit.status == Status.BAD_CHECKSUM and still_answers(board)
 
 
 def test_model_of_another_program_is_noticed(board, bank):
     Board(board.link.transport, replace(bank, templates=bank.templates[::-1]))
-    assert (board.classify(MASKS[:30]) == bank.search(QUERIES[:30])).all()
+    assert (board.classify(MASKS[:30]) == bank.classify(MASKS[:30])).all()
 
 
 def test_unsuited_model_is_refused_with_the_build_command(library, bank, monkeypatch):
     command = "`gspped build --board ulx3s --model 'my parts.gspped' --program`"
     paper = train(shapes.demo_examples(), Options(PAPER.name)).bank
     large = replace(bank, templates=np.resize(bank.templates, 1025))
+    rich = replace(
+        bank, check=replace(bank.check, references=np.resize(bank.check.references, 129))
+    )
     monkeypatch.setattr("gspped.host.devices.board.fingerprint", lambda method: 1)
     with pytest.raises(GsppedError, match=f"another descriptor.*{command}"):
         Board(SimulatedBoard(library), bank, "my parts.gspped")
@@ -129,6 +146,7 @@ def test_unsuited_model_is_refused_with_the_build_command(library, bank, monkeyp
     for unsuited, reason in (
         (paper, "not built for the paper method"),
         (large, "holds 1024 templates"),
+        (rich, "holds 128 references, but the model has 129"),
     ):
         with pytest.raises(GsppedError, match=f"{reason}.*{command}"):
             Board(SimulatedBoard(library), unsuited, "my parts.gspped")
@@ -138,7 +156,7 @@ def test_ten_thousand_requests_over_a_faulty_wire(library, bank):
     wire = FaultyWire(SimulatedBoard(library), seed=1, per_byte=4e-4, resets_per_read=0.005)
     board = Board(wire, bank)
     order = np.random.default_rng(1).integers(len(MASKS), size=10_000)
-    assert (board.classify(MASKS[order]) == bank.search(QUERIES)[order]).all()
+    assert (board.classify(MASKS[order]) == bank.classify(MASKS)[order]).all()
     print(wire.faults, wire.resets, board.link.repeats)
     assert wire.faults > 500 and wire.resets > 10 and board.link.repeats > 500
 
@@ -163,13 +181,13 @@ def test_the_driver_hands_over_a_full_buffer_or_waits_for_the_timer(library):
     wire = TimedWire(SimulatedBoard(library), 100e6, USUAL_TIMER)
     wire.write(protocol.packet(protocol.request(Command.IDENTIFY, 1)) * 20)
     (full, early), (rest, late) = ((len(wire.read()), wire.now) for _ in range(2))
-    assert (full, rest) == (8 * 62, 20 * 29 - 8 * 62)
+    assert (full, rest) == (8 * 62, 20 * 31 - 8 * 62)
     assert early < 0.005 and late - early >= USUAL_TIMER
 
 
 def still_answers(board):
     repeats = board.link.repeats
-    assert (board.classify(MASKS[:1]) == board.bank.search(QUERIES[:1])).all()
+    assert (board.classify(MASKS[:1]) == board.bank.classify(MASKS[:1])).all()
     return board.link.repeats == repeats
 
 
@@ -182,7 +200,7 @@ def test_gateware_survives_random_bytes(abused, noise):
     assert still_answers(abused)
 
 
-@given(st.integers(0, 9), st.binary(max_size=70) | st.binary(min_size=500, max_size=700))
+@given(st.integers(0, 12), st.binary(max_size=70) | st.binary(min_size=500, max_size=700))
 @settings(max_examples=300)
 def test_gateware_survives_any_request(abused, command, payload):
     assert abused.link.ask(command, payload).status in list(Status)
@@ -218,7 +236,14 @@ def test_any_runs_are_decoded_or_refused(abused, runs):
         (Command.STORE, bytes(46), Status.BAD_LENGTH),
         (Command.STORE, b"\x00\x04" + bytes(45), Status.BAD_INDEX),
         (Command.FETCH, b"\x00\x04", Status.BAD_INDEX),
-        (Command.COMMIT, b"\x01\x04" + bytes(6), Status.BAD_INDEX),
+        (
+            Command.COMMIT,
+            b"\x01\x04" + bytes(protocol.commit_record(ROBUST).size - 2),
+            Status.BAD_INDEX,
+        ),
+        (Command.POKE, bytes(7), Status.BAD_LENGTH),
+        (Command.POKE, (128 * 64).to_bytes(3, "little") + bytes(5), Status.BAD_INDEX),
+        (Command.POKE, (-1025).to_bytes(3, "little", signed=True) + bytes(5), Status.BAD_INDEX),
     ],
     ids=lambda value: str(len(value)) if isinstance(value, bytes) else None,
 )

@@ -48,7 +48,7 @@ def test_explain_has_words_for_the_other_rejections(demo_model):
     twins = demo_model.bank.templates.repeat(2)
     twins["label"][1::2] = (twins["label"][1::2] + 1) % len(shapes.DEMO)
     bank = replace(demo_model.bank, templates=twins)
-    confused = replace(demo_model, bank=bank, origins=demo_model.origins.repeat(2))
+    confused = replace(demo_model, bank=bank, origins=twins["label"])
     assert re.search("key .* and plate .* too alike", explain(confused, shape_of(KEY))[1])
 
 

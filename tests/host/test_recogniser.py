@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from gspped import GsppedError, Options, Recogniser, train
+from gspped.model.check.check import Check
 
 DEVICES = ["model", "sim"]
 
@@ -29,11 +30,14 @@ def test_use_after_close_is_an_error(demo_model, device):
 def test_threads_get_their_own_answers_while_the_model_changes(demo_model, device):
     examples, templates = demo_model.examples, demo_model.bank.templates.copy()
     last = len(examples.names) - 1
+    check = Check(demo_model.bank.check.directory.copy(), demo_model.bank.check.references.copy())
     templates["label"] = last - templates["label"]
+    check.references["label"] = last - check.references["label"]
+    check.directory[: last + 1] = check.directory[last::-1]
     renumbered = replace(
         demo_model,
         examples=replace(examples, names=examples.names[::-1], labels=last - examples.labels),
-        bank=replace(demo_model.bank, templates=templates),
+        bank=replace(demo_model.bank, templates=templates, check=check),
     )
 
     def work(label):

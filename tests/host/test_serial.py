@@ -17,9 +17,10 @@ from gspped.model.errors import GsppedError
 
 
 def test_simulated_board_on_a_terminal_until_it_is_unplugged(demo_model):
-    # On a busy machine, simulating the check of a full bank outlasts the driver's patience.
+    # On a busy machine, simulating the checksum of a full bank outlasts the driver's patience.
     bank = replace(demo_model.bank, templates=demo_model.bank.templates[::12])
-    model, masks = replace(demo_model, bank=bank), list(demo_model.examples.masks)
+    model = replace(demo_model, bank=bank, origins=demo_model.origins[::12])
+    masks = list(demo_model.examples.masks)
     wanted = gspped.Recogniser(model).classify(masks)
     with subprocess.Popen([*COMMAND, "simulate"], stdout=subprocess.PIPE, text=True) as server:
         try:

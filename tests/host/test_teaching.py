@@ -165,7 +165,7 @@ def test_each_remembered_option_can_be_overruled(demo_model, line, expected):
     parser = ArgumentParser()
     search_options(parser)
     model = replace(demo_model, options=Options(reading=FRAMES.remembered))
-    assert search_from(parser.parse_args(line.split()), model) == expected
+    assert search_from(parser.parse_args(line.split()), model.options) == expected
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 import pytest
 
+from gspped.host.answers import Answer
 from gspped.host.detection import CUT, Detection
 from gspped.host.pictures.shapes import Shape
-from gspped.host.recogniser import Answer
 from gspped.host.tracking.tracker import Tracker
 from gspped.model.synthetic import shapes
 from gspped.model.synthetic.views import rotation, warp

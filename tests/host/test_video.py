@@ -42,9 +42,9 @@ def frame(step, key=None):
 
 
 @pytest.fixture
-def film(tmp_path, monkeypatch, demo_model):
+def film(tmp_path, monkeypatch, lenient_model):
     monkeypatch.chdir(tmp_path)
-    store.save(demo_model, "m.gspped")
+    store.save(lenient_model, "m.gspped")
     list(outputs.filmed(range(FRAMES), frame, tmp_path / "film.avi", 12))
     return tmp_path / "film.avi"
 
@@ -184,9 +184,9 @@ def test_a_broken_video_is_named_and_the_rest_goes_on(film, tmp_path, capfd):
 
 
 @pytest.fixture(scope="module")
-def lesson(demo_model):
+def lesson(lenient_model):
     """Frames of a key, one of which is recognised but near the edge of its region."""
-    random, recogniser = np.random.default_rng(0), Recogniser(demo_model)
+    random, recogniser = np.random.default_rng(0), Recogniser(lenient_model)
     key = shapes.draw(shapes.DEMO["key"], 120)
     for _ in range(500):
         worn = blob_noise(key, 0.12, random)

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from gspped.model.bank import Bank, Comparator, Verdict
+from gspped.model.bank import Bank, Comparator
 from gspped.model.descriptor.method import METHODS, PAPER, ROBUST, UNKNOWN
 from gspped.model.trained import as_templates
 from gspped.model.training import filter_search, radii
 from gspped.model.training.metrics import Score, f_beta
 from gspped.model.training.prune import prune, prune_to
+from gspped.model.verdict import Verdict
 
 
 def points(method, places, features=0):

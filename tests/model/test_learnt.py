@@ -15,6 +15,9 @@ from gspped.model.trained import Examples, Options
 from gspped.model.training.extend import extend, rebased
 from gspped.model.training.train import train
 
+LENIENT = Options(tolerance=20)
+"""The usual check would reject the damaged views that are learnt here."""
+
 
 @pytest.fixture(scope="module", autouse=True)
 def few_views():
@@ -49,7 +52,7 @@ def learnt(model):
 
 @pytest.fixture(scope="module")
 def before():
-    return train(examples("bolt", "key"))
+    return train(examples("bolt", "key"), LENIENT)
 
 
 @pytest.fixture(scope="module")
@@ -71,31 +74,31 @@ def test_two_learners_keep_both_lessons_within_the_capacity(before, after):
     assert learnt(both)[1].tobytes() == learnt(other)[1].tobytes() + learnt(after)[1].tobytes()
 
     capacity = len(other.bank.templates) + 2
-    tight = rebased(replace(other, options=Options(capacity=capacity)), before, after)
+    tight = rebased(replace(other, options=replace(LENIENT, capacity=capacity)), before, after)
     assert len(tight.bank.templates) == capacity
     assert np.array_equal(learnt(tight)[0], learnt(both)[0])
 
 
 def test_rebasing_follows_class_names(before, after):
-    model = rebased(train(examples("star", "key", "bolt")), before, after)
+    model = rebased(train(examples("star", "key", "bolt"), LENIENT), before, after)
     masks, templates = learnt(model)
     assert np.array_equal(masks, learnt(after)[0]) and set(templates["label"]) == {2}
-    without = train(examples("star", "key"))
+    without = train(examples("star", "key"), LENIENT)
     assert rebased(without, before, after) is without
 
 
 @pytest.mark.parametrize("name", ["_unknown", "screw"])
 def test_teaching_overrules_what_was_learnt(before, after, name):
     masks = learnt(after)[0][:3]
-    current = train(before.examples.extended(masks, name, ["a", "b", "c"]))
+    current = train(before.examples.extended(masks, name, ["a", "b", "c"]), LENIENT)
     answers = gspped.Recogniser(rebased(current, before, after)).answers(masks)
     assert "bolt" not in {answer.label for answer in answers}
 
 
-@pytest.mark.parametrize("method", ["robust", "paper"])
-def test_training_again_does_not_teach_what_was_learnt(before, after, method):
+@pytest.mark.parametrize("options", [LENIENT, Options("paper")], ids=["robust", "paper"])
+def test_training_again_does_not_teach_what_was_learnt(before, after, options):
     more = pictures("star"), "star", ["star.png"]
-    model, plain = (train(m.examples.extended(*more), Options(method)) for m in (after, before))
+    model, plain = (train(m.examples.extended(*more), options) for m in (after, before))
     masks, templates = learnt(model)
     assert np.array_equal(masks, learnt(after)[0]) and len(templates) <= len(masks)
     assert model.bank.templates.tobytes() == plain.bank.templates.tobytes() + templates.tobytes()
@@ -105,9 +108,9 @@ def test_training_again_does_not_teach_what_was_learnt(before, after, method):
 
 
 def test_learnt_shapes_come_back_when_there_is_room_again(before, after):
-    full = train(after.examples, Options(capacity=len(before.bank.templates)))
+    full = train(after.examples, replace(LENIENT, capacity=len(before.bank.templates)))
     assert full.bank.checksum == before.bank.checksum
-    assert train(full.examples).bank.checksum == after.bank.checksum
+    assert train(full.examples, LENIENT).bank.checksum == after.bank.checksum
 
 
 def test_another_descriptor_keeps_what_was_learnt(after, tmp_path, monkeypatch):
@@ -130,7 +133,7 @@ def test_learnt_template_does_not_vouch_for_the_next(before, after):
 
 def test_info_tells_learnt_shapes_from_taught_ones(before, after, capsys):
     describe_model(
-        train(after.examples, Options(capacity=len(before.bank.templates))), "m", Console()
+        train(after.examples, replace(LENIENT, capacity=len(before.bank.templates))), "m", Console()
     )
     out = capsys.readouterr().out
     assert f"Shapes learnt online: {len(learnt(after)[0])}, of which 0 are in use" in out

@@ -13,12 +13,14 @@ from gspped.model.errors import GsppedError
 from gspped.model.synthetic.shapes import DEMO, draw
 from gspped.model.training import store
 
-FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / "golden" / f"format-{k}.gspped" for k in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (
+    Path(__file__).parents[1] / "golden" / f"format-{k}.gspped" for k in (1, 2, 3)
+)
 """These must open in every later release, so they are never written again."""
 
 
-def with_header(path, **changes):
-    with zipfile.ZipFile(FORMAT_1) as old, zipfile.ZipFile(path, "w") as new:
+def with_header(path, file=FORMAT_3, **changes):
+    with zipfile.ZipFile(file) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             data = old.read(name)
             new.writestr(
@@ -42,9 +44,17 @@ def test_round_trip(demo_model, tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-@pytest.mark.parametrize(("file", "reading"), [(FORMAT_1, {}), (FORMAT_2, {"polarity": "dark"})])
-def test_released_format_opens_whole(file, reading):
+@pytest.mark.parametrize(
+    ("file", "reading"),
+    [(FORMAT_1, {}), (FORMAT_2, {"polarity": "dark"}), (FORMAT_3, {"polarity": "dark"})],
+)
+def test_released_format_opens_whole(file, reading, caplog):
     model = store.load(file)
+    assert len(model.guides) and len(caplog.messages) == (file != FORMAT_3)
+    assert all(
+        f"now has the check. To save that, run: gspped train {file}" in line
+        for line in caplog.messages
+    )
     assert model.options.reading == reading
     assert model.examples.sources == ("bolt/1.png", "clé/1.png", "_unknown/1.png")
     assert (model.options.capacity, model.options.mirror) == (32, True)
@@ -54,7 +64,7 @@ def test_released_format_opens_whole(file, reading):
 def test_model_of_another_descriptor_is_derived_again(tmp_path, monkeypatch):
     monkeypatch.setattr("gspped.model.training.pool.VIEWS", 300)
     model = store.load(with_header(tmp_path / "old", fingerprint=0))
-    assert model.bank.checksum != store.load(FORMAT_1).bank.checksum
+    assert model.bank.checksum != store.load(FORMAT_3).bank.checksum
     assert labels(model) == ["bolt", "clé", None]
 
 
@@ -65,6 +75,9 @@ def test_model_of_another_descriptor_is_derived_again(tmp_path, monkeypatch):
         ({"format": "other"}, "not a gspped model"),
         ({"names": ["bolt"]}, "damaged"),
         ({"sources": []}, "damaged"),
+        ({"conflicts": [["turned", 5, 0]]}, "references do not agree"),
+        ({"conflicts": [["other", 0, 0]]}, "damaged"),
+        ({"trial": [1, 1, 0, "many", 0, False]}, "references do not agree"),
         ({"options": {"method": "magic"}}, "method must be"),
     ],
 )
@@ -74,7 +87,7 @@ def test_bad_header(tmp_path, changes, message):
 
 
 def test_damage_is_refused_or_harmless(tmp_path):
-    data, wanted = FORMAT_1.read_bytes(), store.load(FORMAT_1)
+    data, wanted = FORMAT_3.read_bytes(), store.load(FORMAT_3)
     refused = 0
     for place in range(0, len(data), 7):
         for damaged in data[:place], data[:place] + bytes([data[place] ^ 0x10]) + data[place + 1 :]:
@@ -109,6 +122,6 @@ def test_reading_options_are_saved_and_hashable(demo_model, tmp_path):
 
 
 def test_format_1_opens_with_numbers_for_names(tmp_path):
-    model = store.load(with_header(tmp_path / "model", names=[0, 1]))
+    model = store.load(with_header(tmp_path / "model", FORMAT_1, names=[0, 1]))
     assert model.examples.names == ("0", "1")
     assert model.bank.checksum == store.load(FORMAT_1).bank.checksum

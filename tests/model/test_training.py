@@ -137,7 +137,10 @@ def test_review_finds_classes_that_are_alike(few_views):
         short=box(-0.8, -0.3, 0.8, 0.3), long=box(-0.82, -0.3, 0.82, 0.3), key=DEMO["key"]
     )
     found = review(model)
-    assert found.confusable == [(0, 1)] and found.recognised[0] < 0.5 < found.recognised[2]
+    assert found.recognised[0] < 0.5 < found.recognised[2]
+    assert {(each.clash, each.label) for each in model.conflicts} == {("alike", 0), ("alike", 1)}
+    unchecked = review(train(model.examples, Options(tolerance=50)))
+    assert unchecked.confusable == [(0, 1)]
 
 
 def test_blob_noise_changes_its_share_of_the_area():
@@ -151,17 +154,17 @@ def test_blob_noise_changes_its_share_of_the_area():
 
 
 @pytest.fixture(scope="module")
-def frames(demo_model):
+def frames(lenient_model):
     """A safe frame of the bolt, a candidate of the bolt, and a safe frame of the key."""
-    random, cpu = np.random.default_rng(1), gspped.Recogniser(demo_model)
-    bolt, key = demo_model.examples.masks[[1, 3]]
+    random, cpu = np.random.default_rng(1), gspped.Recogniser(lenient_model)
+    bolt, key = lenient_model.examples.masks[[1, 3]]
     views = np.array([view(bolt, random, damage=0.2)[0] for _ in range(100)])
     results = cpu.results(views)
     edge = (results["label"] == 1) & (results["distance"] > 0.8 * results["radius"])
     return bolt, views[edge][0], key
 
 
-def test_extension_needs_safe_neighbours_of_the_same_class(demo_model, frames):
+def test_extension_needs_safe_neighbours_of_the_same_class(lenient_model, frames):
     safe, candidate, other = frames
     for film in (
         [safe, candidate],
@@ -169,19 +172,19 @@ def test_extension_needs_safe_neighbours_of_the_same_class(demo_model, frames):
         [safe, candidate, candidate],
         [safe] * 3,
     ):
-        assert extend(demo_model, np.array(film)) is demo_model
-    grown = extend(demo_model, np.array([safe, candidate, safe]))
+        assert extend(lenient_model, np.array(film)) is lenient_model
+    grown = extend(lenient_model, np.array([safe, candidate, safe]))
     before, after = (
-        gspped.Recogniser(model).results(candidate[None])[0] for model in (demo_model, grown)
+        gspped.Recogniser(model).results(candidate[None])[0] for model in (lenient_model, grown)
     )
-    assert (grown.bank.templates[:-1] == demo_model.bank.templates).all()
+    assert (grown.bank.templates[:-1] == lenient_model.bank.templates).all()
     assert (after["label"], after["distance"], after["angle"]) == (1, 0, before["angle"])
     assert 0 < after["radius"] <= before["radius"]
 
 
 @pytest.mark.parametrize("room", [0, 3, 500])
-def test_long_film_with_strangers_keeps_capacity_and_precision(demo_model, room):
-    random, examples = np.random.default_rng(2), demo_model.examples
+def test_long_film_with_strangers_keeps_capacity_and_precision(lenient_model, room):
+    random, examples = np.random.default_rng(2), lenient_model.examples
     strangers = [*map(draw, shapes.STRANGERS.values()), *shapes.background(60, random)]
 
     def film():
@@ -192,8 +195,8 @@ def test_long_film_with_strangers_keeps_capacity_and_precision(demo_model, room)
         ]
         return np.array([view(source, random)[0] for source in sources]), truth
 
-    capacity = len(demo_model.bank.templates) + room
-    model = replace(demo_model, options=replace(demo_model.options, capacity=capacity))
+    capacity = len(lenient_model.bank.templates) + room
+    model = replace(lenient_model, options=replace(lenient_model.options, capacity=capacity))
     grown = extend(model, film()[0])
     added = len(grown.bank.templates) - len(model.bank.templates)
     assert min(room, 2) <= added <= room

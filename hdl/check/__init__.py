@@ -1,0 +1,1 @@
+"""The check, which lays a taught picture over the mask. model/check has its twins."""
