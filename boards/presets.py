@@ -41,7 +41,8 @@ PRESETS = {
     ),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2), blocks=18),
     "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100), blocks=57),
-    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100), blocks=89),
+    # More lanes would wait for the check, and with it they need more wire than the router can lay.
+    "fastest": Preset(pixels=64, lanes=8, clock_mhz=Fraction(100), blocks=90),
 }
 
 
