@@ -23,6 +23,9 @@ SLICES = [
 Neighbours are added first, so they follow a winding path."""
 MEMORIES = 8
 COPY_ROWS = 70, 82
+RING = 46, 13
+"""The link's buffer has no output register, so it must be near its reader. Two descriptors leave
+gaps in their rows, into which the placer would put it."""
 MULTIPLIERS = {"axes": (10, 0), "moments": (10, 12), "pose": (34, 0), "window_moments": (58, 0)}
 """The row and the first site, counted from the descriptor's side."""
 
@@ -37,7 +40,7 @@ def suits(fpga: str, config: Config) -> bool:
 
 def pin(module: Module) -> None:
     """Give the cells their sites, in place."""
-    templates, copies, multipliers = {}, {}, defaultdict(list)
+    templates, copies, rings, multipliers = {}, {}, [], defaultdict(list)
     for path, cell in module["cells"].items():
         path = path.replace("\\", "")
         side = int(".way1." in path)
@@ -51,6 +54,8 @@ def pin(module: Module) -> None:
             templates[int(found[1]), int(found[2])] = cell
         elif found := re.search(r"\.resample\.copy(\d+)\.0\.0$", path):
             copies[side, int(found[1])] = cell
+        elif path.endswith(".receiver.ring.0.0"):
+            rings.append(cell)
     if len(templates) != MEMORIES * len(SLICES) or not copies:
         raise ValueError("the netlist does not have the memories that the floorplan knows")
 
@@ -61,6 +66,9 @@ def pin(module: Module) -> None:
         # Each copy's position is worked out from that of the copy without its highest bit.
         row, column = divmod(copy, 16)
         _put_memory(cell, COPY_ROWS[row], _from_side(side, int(f"{column:04b}"[::-1], 2)))
+    if (1, 0) in copies:
+        for cell in rings:
+            _put_memory(cell, *RING)
     for (side, stage), cells in multipliers.items():
         row, first = MULTIPLIERS[stage]
         for index, (_, cell) in enumerate(sorted(cells)):

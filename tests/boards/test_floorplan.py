@@ -21,6 +21,7 @@ def blocks(ways):
         for memory in range(8)
         for part in range(10)
     }
+    names["design.endpoint.receiver.ring.0.0"] = "DP16KD"
     for way in ways:
         names |= {f"{core}.{way}.resample.copy{copy}.0.0": "DP16KD" for copy in range(32)}
         for stage, count in MULTIPLIERS.items():
