@@ -13,6 +13,8 @@ _HOMES = {
     "Recogniser": "host.recogniser",
     "Detection": "host.detection",
     "detect": "host.detection",
+    "Inspection": "host.inspection.inspect",
+    "inspect": "host.inspection.inspect",
     "Search": "host.pictures.shapes",
     "Tracker": "host.tracking.tracker",
     "AreaLimit": "model.trained",

@@ -1,6 +1,6 @@
 """The core's results as a user sees them: with names, degrees and percentages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,9 +37,17 @@ class Answer:
     """How many turns of a labelled part look alike, or 0 if all do. `paper` does not know."""
     source: str | None = None
     """The taught picture that gave the label, or that the check found the shape to differ from."""
+    picture: int | None = field(default=None, repr=False)
+    """Its number among the model's examples, since two may have one name."""
 
     def record(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+        return {name: getattr(self, name) for name in self.__slots__ if name != "picture"}
+
+    def withheld(self, verdict: str) -> Answer:
+        return replace(self, label=None, verdict=verdict, angle=None, mirrored=None, symmetry=None)
+
+
+CUT = Answer(None, "cut", None, None, None, None, None)
 
 
 def answers_of(model: Model, results: Array, overlays: Array | None = None) -> list[Answer]:
@@ -80,6 +88,7 @@ def answers_of(model: Model, results: Array, overlays: Array | None = None) -> l
             where(looked, np.round(tolerances * DEPTH_STEP, 1)),
             where(labelled & known, symmetries),
             named(labelled | looked, examples.sources, pictures),
+            where(labelled | looked, pictures),
             strict=True,
         )
     )

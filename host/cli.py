@@ -13,6 +13,7 @@ COMMANDS = {
     "info": "describe a model",
     "classify": "name the silhouette in each image",
     "detect": "find, name and count the objects in photographs, a video or a camera's view",
+    "inspect": "compare each object with its taught picture, and pass or fail it",
     "extract": "save each object in photographs as a mask, to be sorted into class folders",
     "explain": "draw one shape's path through the recogniser, and why it got its answer",
     "evaluate": "measure precision and recall on a labelled folder",
@@ -23,6 +24,8 @@ COMMANDS = {
     "bench": "measure speed or accuracy beside the usual alternatives",
 }
 """Each is a module in `commands`, with `configure(parser)` and `run(args, console)`."""
+FAILED = 3
+"""`inspect` has failed a part. 1 is an error, and 2 a wrong command line."""
 INTERRUPTED = 128 + signal.SIGINT
 READER_GONE = 141
 """What a shell reports after SIGPIPE, which Windows lacks."""
@@ -90,4 +93,4 @@ def _run(arguments: list[str], ctrl_c: _CtrlC) -> int:
             console.complain(
                 GsppedError(f"{error.filename}: {error.strerror}" if error.filename else error)
             )
-        return 1 if console.complaints else 0
+        return 1 if console.complaints else FAILED * console.failed

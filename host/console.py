@@ -55,6 +55,8 @@ class Console:
     def __init__(self) -> None:
         self.complaints = 0
         self.rows = 0
+        self.failed = False
+        """Whether a part has failed its inspection."""
 
     def say(self, text: str) -> None:
         # The work is worth more than a message that no one can read.

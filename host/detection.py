@@ -1,7 +1,6 @@
 """The objects in a picture, each with its answer."""
 
 import os
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,33 +9,29 @@ import numpy as np
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
-from gspped.model.mask import fit
 from gspped.model.trained import Options
 
-from .answers import Answer
+from .answers import CUT, Answer
 from .pictures import images
 from .pictures.reading import find_objects
 from .pictures.shapes import Search, Shape
 from .pictures.silhouettes import check_not_blank
-from .recogniser import Recogniser, batches
-
-NEAR_MISS = 1.25
-"""A shape within this many radii gets a second look."""
-CUT = Answer(None, "cut", None, None, None, None, None)
+from .recogniser import Recogniser
+from .units import PIXELS, Units
 
 
 @dataclass(frozen=True)
 class Detection:
     shape: Shape
     answer: Answer
-    """Its verdict may also be `cut` or `wrong_size` and, in a video, `unsteady`."""
+    """The host adds the verdicts `cut`, `touching`, `piece`, `wrong_size` and `unsteady`."""
     track: int | None = None
     """In a video, the same for one object from frame to frame."""
 
-    def record(self) -> dict[str, Any]:
+    def record(self, units: Units = PIXELS) -> dict[str, Any]:
         shape = self.shape
-        x, y = (round(value, 1) for value in shape.centre)
-        place = {"x": x, "y": y, "box": list(shape.box), "area": shape.area, "cut": shape.cut}
+        (x, y), box = map(units.length, shape.centre), [*map(units.length, shape.box)]
+        place = {"x": x, "y": y, "box": box, "area": units.area(shape.area), "cut": shape.cut}
         return self.answer.record() | place
 
 
@@ -54,7 +49,10 @@ def detect(
     ):
         raise GsppedError("a picture must be an array of grey or RGB bytes, or of booleans")
     search = search or Search.for_model(recogniser.model)
-    return classify_shapes(recogniser, find_objects(pixels, search, recogniser.reports))
+    return [
+        Detection(shape, sized(answer, shape.area, recogniser.model.options))
+        for shape, answer in _read(recogniser, pixels, search)
+    ]
 
 
 def detect_in_file(
@@ -67,44 +65,26 @@ def detect_in_file(
         return pixels, detect(recogniser, pixels, search)
 
 
-def classify_shapes(recogniser: Recogniser, shapes: Sequence[Shape]) -> list[Detection]:
-    whole = [shape for shape in shapes if not shape.cut]
-    reports = [shape.report for shape in whole if shape.report is not None]
-    if reports:
-        first = recogniser.explained(np.array(reports))
+def _read(recogniser: Recogniser, pixels: Array, search: Search) -> list[tuple[Shape, Answer]]:
+    # These load OpenCV, which `classify` does without.
+    from .readings.objects import read_objects
+    from .readings.patterns import read_patterns
+    from .symbols import symbols_of
+
+    if search.whole_frames:
+        shapes = find_objects(pixels, search, recogniser.reports)
+        reports = np.array([shape.report for shape in shapes if not shape.cut])
+        answers = iter(recogniser.explained(reports) if len(reports) else ())
+        return [(shape, CUT if shape.cut else next(answers)) for shape in shapes]
+    if search.patterns:
+        readings = read_patterns(recogniser, pixels, search)
     else:
-        first = _answers(recogniser, [shape.mask for shape in whole])
-    answers = dict(zip(whole, first, strict=True))
-    for shape, answer in answers.items():
-        if is_near_miss(answer):
-            answers[shape] = _second_look(recogniser, shape, answer)
-    return [_detection(recogniser, shape, answers.get(shape, CUT)) for shape in shapes]
-
-
-def _detection(recogniser: Recogniser, shape: Shape, answer: Answer) -> Detection:
-    return Detection(
-        shape, CUT if shape.cut else sized(answer, shape.area, recogniser.model.options)
-    )
-
-
-def is_near_miss(answer: Answer) -> bool:
-    return answer.verdict == "too_far" and (answer.distance or 0) <= NEAR_MISS * (
-        answer.radius or 0
-    )
-
-
-def _answers(recogniser: Recogniser, masks: Iterable[Array]) -> list[Answer]:
-    return [answer for batch in batches(masks) for answer in recogniser.answers(np.array(batch))]
-
-
-def _second_look(recogniser: Recogniser, shape: Shape, first: Answer) -> Answer:
-    """A near miss may be the outline's fault. Another outline counts if all lean the same way."""
-    looks = [first, *_answers(recogniser, map(fit, shape.others()))]
-    labels = recogniser.model.bank.templates["label"]
-    groups = {labels[look.template] for look in looks if look.template is not None}
-    if len(groups) > 1 or len({look.label for look in looks} - {None}) > 1:
-        return first
-    return next((look for look in looks if look.label is not None), first)
+        # Parts that touch may be too large only together.
+        anything = replace(search, max_area=None)
+        shapes = find_objects(pixels, anything, finer=symbols_of(recogniser.model).finer)
+        readings = read_objects(recogniser, shapes, search.least_area(pixels))
+    found = {reading.shape: reading.answer for reading in readings}
+    return [(shape, found[shape]) for shape in search.chosen(found)]
 
 
 def sized(answer: Answer, area: int, options: Options) -> Answer:
@@ -113,11 +93,7 @@ def sized(answer: Answer, area: int, options: Options) -> Answer:
     for limit in limits:
         if limit.holds(area):
             return replace(answer, label=limit.label)
-    return withheld(answer, "wrong_size") if limits else answer
-
-
-def withheld(answer: Answer, verdict: str) -> Answer:
-    return replace(answer, label=None, verdict=verdict, angle=None, mirrored=None, symmetry=None)
+    return answer.withheld("wrong_size") if limits else answer
 
 
 def in_words(answer: Answer) -> list[str]:

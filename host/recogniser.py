@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from gspped.model.arrays import as_silhouette
+from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.formats import Settings
@@ -110,7 +111,7 @@ class Recogniser:
         with self._turn():
             if not self.board:
                 return answers_of(self.model, *self.model.bank.examine(masks))
-            results = self.board.classify(masks)
+            results = self.results(masks)
             return answers_of(self.model, results, self.model.bank.overlays(masks, results))
 
     def explained(self, results: Array) -> list[Answer]:
@@ -121,7 +122,7 @@ class Recogniser:
         """The same as the core's own records."""
         with self._turn():
             if self.board:
-                return self.board.classify(masks)
+                return self._holding(self.board, self.model.bank).classify(masks)
             return self.model.bank.classify(masks)
 
     def reports(self, levels: Array, settings: Settings) -> Reports:
@@ -130,10 +131,19 @@ class Recogniser:
             raise GsppedError("a frame must be an array of bytes of the size in its settings")
         if self._lacks_frames:
             raise GsppedError("the simulated board takes whole frames only with frames=True")
+        from .symbols import without_pieces
+
         with self._turn():
+            bank = without_pieces(self.model)
             if self.board:
-                return self.board.reports(levels, settings)
-            return Reports.of(self.model.bank, self._finder(levels, settings))
+                return self._holding(self.board, bank).reports(levels, settings)
+            return Reports.of(bank, self._finder(levels, settings))
+
+    @staticmethod
+    def _holding(board: Board, bank: Bank) -> Board:
+        """The board loads a bank when it turns out to hold another."""
+        board.bank = bank
+        return board
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

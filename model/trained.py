@@ -19,6 +19,7 @@ from .check.records import RINGS, SPOKES
 from .descriptor.method import HALF_TURN, METHODS, PAPER, UNKNOWN, Method
 from .errors import GsppedError
 from .formats import Array, Format, Record
+from .outline import CORNER, NO_OUTLINE
 
 UNKNOWN_FOLDER = "_unknown"
 LEARNED = "learned online"
@@ -55,14 +56,21 @@ class Examples:
     """UNKNOWN for a shape to reject."""
     sources: tuple[str, ...]
     """Where each mask came from."""
+    outlines: tuple[Array, ...] = ()
+    """For `inspect`. It is empty for a shape of which only the mask is known."""
 
     def __post_init__(self) -> None:
         for name in "names", "sources":
             object.__setattr__(self, name, _texts(getattr(self, name), f"the {name}"))
         object.__setattr__(self, "masks", as_masks(self.masks))
         object.__setattr__(self, "labels", np.asarray(self.labels))
+        outlines = tuple(self.outlines) or (NO_OUTLINE,) * len(self.masks)
+        object.__setattr__(self, "outlines", outlines)
+        if any(getattr(outline, "dtype", None) != CORNER.dtype for outline in outlines):
+            raise GsppedError("the outlines must be those of other examples")
         names, labels = self.names, self.labels
-        for what, count in ("class names", labels.size), ("sources", len(self.sources)):
+        counts = labels.size, len(self.sources), len(outlines)
+        for what, count in zip(("class names", "sources", "outlines"), counts, strict=True):
             if count != len(self.masks):
                 raise GsppedError(f"there are {len(self.masks)} masks, but {count} {what}")
         if not names:
@@ -83,7 +91,11 @@ class Examples:
 
     @classmethod
     def of(
-        cls, masks: Array, classes: Iterable[str], sources: Iterable[str] | None = None
+        cls,
+        masks: Array,
+        classes: Iterable[str],
+        sources: Iterable[str] | None = None,
+        outlines: Iterable[Array] = (),
     ) -> Examples:
         """From a class name for each mask. UNKNOWN_FOLDER names the shapes to reject."""
         classes = _texts(classes, "the class names")
@@ -92,7 +104,7 @@ class Examples:
             sources = [f"{name} #{index}" for index, name in enumerate(classes)]
         numbers = {name: label for label, name in enumerate(names)} | {UNKNOWN_FOLDER: UNKNOWN}
         labels = np.array([numbers[name] for name in classes])
-        return cls(names, masks, labels, _texts(sources, "the sources"))
+        return cls(names, masks, labels, _texts(sources, "the sources"), tuple(outlines))
 
     def name(self, label: int) -> str:
         return UNKNOWN_FOLDER if label == UNKNOWN else self.names[label]
@@ -104,8 +116,11 @@ class Examples:
 
     def without_learnt(self) -> Examples:
         taught = self.taught
-        sources = tuple(compress(self.sources, taught))
-        return Examples(self.names, self.masks[taught], self.labels[taught], sources)
+        sources, outlines = (
+            tuple(compress(self.sources, taught)),
+            tuple(compress(self.outlines, taught)),
+        )
+        return Examples(self.names, self.masks[taught], self.labels[taught], sources, outlines)
 
     def with_learnt(self, masks: Array, labels: Array) -> Examples:
         return replace(
@@ -113,13 +128,17 @@ class Examples:
             masks=np.vstack([self.masks, masks]),
             labels=np.concatenate([self.labels, labels]),
             sources=self.sources + (LEARNED,) * len(masks),
+            outlines=self.outlines + (NO_OUTLINE,) * len(masks),
         )
 
-    def extended(self, masks: Array, name: str, sources: list[str]) -> Examples:
+    def extended(
+        self, masks: Array, name: str, sources: list[str], outlines: Iterable[Array] = ()
+    ) -> Examples:
         """With more pictures of a class, old or new. The old classes keep their labels."""
         masks = as_masks(masks)
         classes = [*map(self.name, self.labels), *[name] * len(masks)]
-        return self.of(np.vstack([self.masks, masks]), classes, [*self.sources, *sources])
+        outlines = self.outlines + (tuple(outlines) or (NO_OUTLINE,) * len(masks))
+        return self.of(np.vstack([self.masks, masks]), classes, [*self.sources, *sources], outlines)
 
 
 class AreaLimit(NamedTuple):

@@ -30,7 +30,8 @@ from gspped.sim.wire import TimedWire
 from ..pictures import images
 from ..pictures.folders import labelled_files, read_examples
 from ..pictures.frames import Frame
-from ..pictures.shapes import Box, Search
+from ..pictures.shapes import Search
+from ..pictures.viewport import Box
 from ..recogniser import Recogniser
 from .accuracy import trained
 from .script import opencv_pipeline

@@ -8,6 +8,7 @@ import numpy as np
 
 from gspped.model.trained import UNKNOWN_FOLDER, Options
 
+from ..answers import Answer
 from ..pictures.folders import read_examples
 from ..recogniser import Recogniser
 from .accuracy import trained
@@ -34,15 +35,13 @@ def look_alikes(data: Path) -> Iterator[Row]:
         "wrong": int(np.count_nonzero((given != names) & (given != ""))),
     }
 
-    with (folder / "angles.csv").open() as file:
-        truth = {row["file"]: float(row["degrees"]) for row in csv.DictReader(file)}
+    truth = true_angles(data)
     answers = Recogniser(trained(LOOK_ALIKES.training(data), Options())).answers(views.masks)
-    errors = []
-    for source, answer in zip(views.sources, answers, strict=True):
-        if source in truth and answer.label is not None:
-            period = 360 / (answer.symmetry or 1)
-            turn = 0 if answer.angle is None else answer.angle - truth[source]
-            errors.append(abs((turn + period / 2) % period - period / 2))
+    errors = [
+        angle_error(answer, truth[source])
+        for source, answer in zip(views.sources, answers, strict=True)
+        if source in truth and answer.label is not None
+    ]
     close = np.array(errors) <= DEGREES
     yield {
         "test": f"angles within {DEGREES} degrees",
@@ -50,3 +49,16 @@ def look_alikes(data: Path) -> Iterator[Row]:
         "right, %": percent(close.mean()),
         "wrong": int(np.count_nonzero(~close)),
     }
+
+
+def true_angles(data: Path) -> dict[str, float]:
+    """For each known view, by its path in the test folder."""
+    with (LOOK_ALIKES.folder(data).parent / "angles.csv").open() as file:
+        return {row["file"]: float(row["degrees"]) for row in csv.DictReader(file)}
+
+
+def angle_error(answer: Answer, degrees: float) -> float:
+    """Up to the part's symmetry."""
+    period = 360 / (answer.symmetry or 1)
+    turn = 0 if answer.angle is None else answer.angle - degrees
+    return abs((turn + period / 2) % period - period / 2)

@@ -27,12 +27,16 @@ class Suite:
     def __str__(self) -> str:
         return f"{self.name}/{self.test}"
 
+    def folder(self, data: Path) -> Path:
+        """That of the test."""
+        return data / "suites" / self.name / self.test
+
     def training(self, data: Path) -> Examples:
         return _read(data / "suites" / self.name / "train")
 
     def testing(self, data: Path) -> tuple[Array, Array]:
         """Masks, and their labels as the training folder numbers them."""
-        found = _read(data / "suites" / self.name / self.test)
+        found = _read(self.folder(data))
         numbers = {name: label for label, name in enumerate(self.training(data).names)}
         return found.masks, np.array([numbers.get(found.name(k), UNKNOWN) for k in found.labels])
 

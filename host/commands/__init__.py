@@ -99,7 +99,7 @@ def search_from(args: Namespace, options: Options | None = None) -> Search:
     """The options that were given; for the others those of a model's `options`, or the defaults."""
     from ..pictures.shapes import Search
 
-    values = {field.name: getattr(args, field.name) for field in fields(Search)}
+    values = {field.name: getattr(args, field.name, None) for field in fields(Search)}
     given = {name: value for name, value in values.items() if value is not None}
     if args.threshold == "auto":
         given["threshold"] = None

@@ -12,6 +12,7 @@ from gspped.model.training.train import train
 from ..console import Console
 from ..pictures import images
 from ..pictures.folders import class_name, whole_shapes
+from ..pictures.tracing import taught_outline
 from . import model_argument, search_from, search_options
 from .info import describe_model
 
@@ -31,13 +32,16 @@ def run(args: Namespace, console: Console) -> None:
     name = class_name(args.name)
     files = images.find(args.paths, console.complain, console.say)
     shapes = whole_shapes(files, search, console.complain, console.say)
-    found = [(shape.mask, f"{name}/{path.name}{place}") for path, place, shape in shapes]
+    found = [
+        (shape.mask, f"{name}/{path.name}{place}", taught_outline(shape))
+        for path, place, shape in shapes
+    ]
     if not found:
         raise GsppedError(f"there is no picture to add, so {args.model} is unchanged")
-    masks, sources = zip(*found, strict=True)
+    masks, sources, outlines = zip(*found, strict=True)
 
     def taught(current: Model) -> Model:
-        examples = current.examples.extended(np.array(masks), name, list(sources))
+        examples = current.examples.extended(np.array(masks), name, list(sources), outlines)
         return train(examples, current.options, console.progress)
 
     describe_model(store.update(args.model, taught), args.model, console)

@@ -13,7 +13,9 @@ from ..benchmarks import (
     features,
     frames,
     hardware,
+    inspection,
     look_alikes,
+    scenes,
     speed,
 )
 from ..benchmarks.suites import Row
@@ -26,12 +28,13 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "what",
         nargs="?",
-        choices=["speed", "accuracy", "hardware", "frames", "builds"],
+        choices=["speed", "accuracy", "scenes", "hardware", "frames", "builds"],
         default="speed",
-        help="this computer's speed (the default), accuracy, the simulated board and its link, "
+        help="this computer's speed (the default), accuracy, busy scenes and inspection, "
+        "the simulated board and its link, "
         "the front end for whole frames, or the FPGA builds, which take over an hour",
     )
-    add("--data", type=Path, help="accuracy, hardware, frames: the folder with suites/ and data/")
+    add("--data", type=Path, help="all but speed and builds: the folder with suites/ and data/")
     add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
     add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="speed: numbers of shapes")
     add("--only", nargs="+", choices=builds.BUILDS, help="builds: run just these")
@@ -62,6 +65,9 @@ def run(args: Namespace, console: Console) -> None:
     elif args.what == "hardware":
         show("Agreement", hardware.agreement(args.data))
         show("Link", hardware.link(args.data))
+    elif args.what == "scenes":
+        show("Scenes", scenes.scenes(args.data))
+        show("Inspection", inspection.inspection(args.data))
     elif args.what == "frames":
         show("Video", frames.video(args.data))
         show("Interfaces", frames.interfaces(args.data))

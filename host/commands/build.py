@@ -48,7 +48,23 @@ def chosen_core(args: Namespace, preset: str, console: Console) -> tuple[Model, 
     config = PRESETS[preset].config_for(model, args.frames)
     config = replace(config, **{name: size for name, size in room.items() if size is not None})
     config.check_holds(model.bank)
-    return model, config
+    return _for_frames(model, console) if args.frames else model, config
+
+
+def _for_frames(model: Model, console: Console) -> Model:
+    # This loads OpenCV, which other builds do without.
+    from ..symbols import symbols_of, without_pieces
+
+    symbols = symbols_of(model)
+    for names, what in (
+        (symbols.own, "never sees these classes whole"),
+        (symbols.pieces, "rejects these classes, which look like pieces of those"),
+    ):
+        if names:
+            console.say(
+                f"The front end cannot group pieces, so it {what}: {', '.join(sorted(names))}."
+            )
+    return replace(model, bank=without_pieces(model))
 
 
 def run(args: Namespace, console: Console) -> None:

@@ -24,19 +24,10 @@ from ..stopping import Stop
 from ..tracking.learning import learning
 from ..tracking.sequences import are_frames
 from ..tracking.tracker import Line, Tracker, view_of
-from . import (
-    Names,
-    check_model_output,
-    device_option,
-    format_options,
-    model_argument,
-    no_images,
-    search_from,
-    search_options,
-)
+from ..units import Units
+from . import check_model_output, model_argument, no_images
+from .objects import Annotations, object_options, pictures_in, report, search_in_pixels
 
-MARKED = "-marked"
-"""Ends the stem of each file in a folder of annotations."""
 FAR = 1e6
 """No picture reaches this many pixels, and OpenCV cannot draw a line much beyond."""
 Frame = tuple[Path, Array, list[Detection]]
@@ -53,27 +44,19 @@ def configure(parser: ArgumentParser) -> None:
         metavar="source",
         help="a photograph, a video file, a folder of frames or photographs, or a camera's number",
     )
-    add(
-        "--annotate",
-        type=Path,
-        metavar="OUT",
-        help="draw the answers: a folder or, for one source, a picture or video file",
-    )
     add("--learn", action="store_true", help="extend the model from the objects in a video")
     add("-o", "--output", type=Path, metavar="MODEL", help="save what is learnt here, not in place")
     add(
         "--line",
         type=_line,
         metavar="X1,Y1,X2,Y2",
-        help="in a video, count only the parts that cross between these two points",
+        help="in a video, count only the parts that cross between these two points, in pixels",
     )
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--stills", action="store_true", help="a folder holds photographs, not frames")
     kind("--video", action="store_true", help="a folder holds frames, not photographs")
     add("--frames", type=int, metavar="COUNT", help="stop each video after this many")
-    device_option(parser)
-    format_options(parser)
-    search_options(parser, objects=False)
+    object_options(parser)
 
 
 def _line(text: str) -> Line:
@@ -94,7 +77,7 @@ def run(args: Namespace, console: Console) -> None:
             raise GsppedError("-o names the model that --learn saves; pictures go to --annotate")
         check_model_output(args.output)
     model = store.load(args.model)
-    search = search_from(args, model.options)
+    search = search_in_pixels(args, model.options)
     if args.learn and search.whole_frames:
         raise GsppedError("--learn needs the masks, which stay in the FPGA with --whole-frames")
     with Recogniser(model, args.device, frames=search.whole_frames, file=args.model) as recogniser:
@@ -106,7 +89,7 @@ class _Run:
         self, args: Namespace, console: Console, recogniser: Recogniser, search: Search
     ) -> None:
         self.args, self.console, self.recogniser = args, console, recogniser
-        self.search, self.names = search, Names()
+        self.search, self.units = search, Units(args.scale)
         self.stop = Stop()
 
     def all(self) -> None:
@@ -115,8 +98,7 @@ class _Run:
         if (args.learn or args.line) and not any(moving for _, moving in sources):
             option = "--learn" if args.learn else "--line"
             raise GsppedError(f"{option} needs a video, a folder of frames or a camera")
-        if self.annotates_one_file() and len(sources) > 1:
-            raise GsppedError(f"{args.annotate} can hold only one source: name a folder")
+        self.annotations = Annotations(args.annotate, len(sources))
         lesson = learning(self.recogniser, args.model, args.output, self.console.say)
         with self.stop, lesson if args.learn else nullcontext():
             for path, moving in sources:
@@ -131,12 +113,7 @@ class _Run:
         """Each with whether it is a video."""
         if not path.is_dir():
             return [(path, video.is_camera(path) or path.suffix.lower() in images.VIDEO_SUFFIXES)]
-        # The last run's annotations may lie among the photographs.
-        files = [
-            file
-            for file in video.frame_files(path, self.console.complain, self.console.say)
-            if not (file.stem.endswith(MARKED) and outputs.is_ours(file))
-        ]
+        files = pictures_in(path, self.console)
         if not files:
             self.console.complain(no_images([path]))
         elif self.args.video:
@@ -149,9 +126,7 @@ class _Run:
         return [(file, False) for file in files]
 
     def photograph(self, path: Path) -> None:
-        suffix = ".jpg" if path.suffix.lower() in (".jpg", ".jpeg") else ".png"
-        if target := self.target(path, suffix):
-            outputs.check_picture(target, path)
+        target = self.annotations.picture(path)
         pixels, found = detect_in_file(self.recogniser, path, self.search)
         self.report(path, None, found)
         counts = counted(found)
@@ -159,7 +134,7 @@ class _Run:
         self.console.say(
             f"{path}: {_listed(counts)}; {len(found) - counts.total() - cut} rejected, {cut} cut"
         )
-        if not found:
+        if not found and not self.search.patterns:
             self.console.say(f"{path}: for small or faint objects, try --min-area or --threshold.")
         if target:
             outputs.save_picture(annotated(pixels, found), target)
@@ -174,7 +149,7 @@ class _Run:
         start, count = time.perf_counter(), 0
         with video.open_video(path, self.console.complain) as source:
             frames = self.followed(source, tracker)
-            if target := self.target(path, ".mp4"):
+            if target := self.annotations.target(path, ".mp4"):
                 outputs.check_video(target, path)
                 frames = outputs.filmed(frames, draw, target, source.rate)
             try:
@@ -213,39 +188,12 @@ class _Run:
 
     def report(self, path: Path, frame: int | None, found: list[Detection]) -> None:
         for each in found:
-            record = {"file": str(path), "frame": frame, "track": each.track, **each.record()}
-            if self.args.json:
-                self.console.json(record)
-            elif self.args.csv:
-                sides = zip(("left", "top", "width", "height"), record.pop("box"), strict=True)
-                self.console.csv(record | dict(sides))
-            else:
-                when = [] if frame is None else [f"frame {frame}", f"track {each.track}"]
-                box = ",".join(map(str, each.shape.box))
-                where = (
-                    "at {x:.0f},{y:.0f}".format(**record),
-                    f"box {box}",
-                    f"area {record['area']}",
-                )
-                self.console.line(path, *when, *in_words(each.answer), *where)
+            record = {"file": str(path), "frame": frame, "track": each.track}
+            when = [] if frame is None else [f"frame {frame}", f"track {each.track}"]
+            words = [*when, *in_words(each.answer)]
+            report(self.args, self.console, record | each.record(self.units), words)
         # A program that acts on a camera's answers must not wait for a buffer to fill.
         sys.stdout.flush()
-
-    def annotates_one_file(self) -> bool:
-        out = self.args.annotate
-        return bool(
-            out
-            and not out.is_dir()
-            and out.suffix.lower() in images.SUFFIXES | images.VIDEO_SUFFIXES
-        )
-
-    def target(self, source: Path, suffix: str) -> Path | None:
-        if (target := self.args.annotate) is None:
-            return None
-        if not self.annotates_one_file():
-            target /= f"{self.names.stem(source)}{MARKED}{suffix}"
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -1,9 +1,13 @@
 """The plain background of a photograph, and how far each pixel departs from it."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
 from gspped.model.formats import Array
+
+from .blobs import reached
 
 THUMBNAIL = 160
 """Pixels along the longer side of the picture in which the light is estimated. Light varies so
@@ -30,6 +34,11 @@ that a shadow or a blurred object does not bend the trend."""
 WIDER = 0.05
 """The weight of the wider surroundings in the background: they count only where next to nothing of
 it is seen nearby."""
+OTHER_LIGHT = 0.03
+"""The share of the picture from which a plain area may be the background in another light."""
+DOUBT, DOUBT_WIDTH = 2, 3
+"""A place may be in either light unless one is DOUBT times nearer, by DOUBT_WIDTH pixels of the
+thumbnail."""
 
 BAR = 24
 """The highest level in a letterbox bar. Video's black is 16, and compression adds noise to it."""
@@ -112,9 +121,58 @@ def estimate(pixels: Array) -> tuple[Array, Array]:
         np.abs(lift) < DEEPEST_SHADOW * cv2.cvtColor(trend, cv2.COLOR_RGB2GRAY) + EDGE
     )
     known = main & plausible | smooth & (np.hypot(tint, lift) < EDGE / 2)
-    weights = cv2.erode(known.astype(np.float32), np.ones((3, 3), np.uint8))
-    ground = trend + _continued(small - trend, weights)
-    return cv2.resize(np.maximum(ground, DARKEST), (width, height)), main
+
+    def continued(trend: Array, known: Array) -> Array:
+        weights = cv2.erode(known.astype(np.float32), np.ones((3, 3), np.uint8))
+        ground = trend + _continued(small - trend, weights)
+        return cv2.resize(np.maximum(ground, DARKEST), (width, height))
+
+    ground = continued(trend, known)
+    for area, light in _other_lights(small, smooth & ~known, trend):
+        ground = _patched(pixels, ground, known, continued(light, area), area)
+        known |= area
+    return ground, main
+
+
+def _other_lights(small: Array, plain: Array, trend: Array) -> Iterator[tuple[Array, Array]]:
+    """The areas beyond a hard shadow's edge, each with its trend.
+
+    Such an area runs out of the picture and has the background's colour. Unlike a large object
+    that is cut by the frame, it also has something lying on it.
+    """
+    if np.count_nonzero(plain) < OTHER_LIGHT * plain.size:
+        return
+    _, areas, stats, _ = cv2.connectedComponentsWithStats(plain.view(np.uint8), connectivity=4)
+    rim = np.pad(np.zeros_like(plain[1:-1, 1:-1]), 1, constant_values=True)
+    for number in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= OTHER_LIGHT * plain.size):
+        area = areas == number
+        gain = np.median(small[area] / trend[area], axis=0)
+        lit = 1 - DEEPEST_SHADOW < gain.mean() < 1 / (1 - DEEPEST_SHADOW)
+        if not lit or not area[rim].any() or np.median(departure(small, trend)[0][area]) > TINT:
+            continue
+        light = trend * gain
+        differs = np.minimum(*(np.abs(small - each).max(axis=2) for each in (trend, light))) > EDGE
+        # The rim of a hole in an object has every tone between the two.
+        beyond = np.abs(small - _between(small, trend, light)).max(axis=2) > EDGE
+        if (differs & (plain | beyond) & ~area & ~reached(~area, rim)).any():
+            yield area, light
+
+
+def _patched(pixels: Array, ground: Array, known: Array, other: Array, area: Array) -> Array:
+    """Each pixel gets the ground that is seen nearest to it, or its own tone between the two."""
+    first, second = (
+        cv2.resize(
+            cv2.distanceTransform((~seen).view(np.uint8), cv2.DIST_L2, 3), ground.shape[1::-1]
+        )
+        for seen in (known, area)
+    )
+    one = np.where((first > DOUBT * second + DOUBT_WIDTH)[..., None], other, ground)
+    two = np.where((second > DOUBT * first + DOUBT_WIDTH)[..., None], ground, other)
+    return _between(pixels, one, two)
+
+
+def _between(values: Array, one: Array, other: Array) -> Array:
+    return np.clip(values, np.minimum(one, other), np.maximum(one, other))
 
 
 def _main_area(smooth: Array) -> Array:

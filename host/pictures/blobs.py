@@ -12,7 +12,8 @@ MOST = 5000
 CRACK = 0.015
 """A crack is closed if it is within twice this share of its object's length."""
 PINHOLE = 0.015
-"""A hole below this share of its object is a glint or a mark."""
+"""A hole below this share of its object may be a glint or a mark."""
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 Window = tuple[slice, slice]
 
 
@@ -33,15 +34,39 @@ def blobs(found: Array, least: float, margin: int = 0) -> Iterator[tuple[Window,
             yield window, blob == 2
 
 
+def nested(outer: Window, inner: Window) -> Window:
+    """A window of a window, as one of the whole."""
+    rows, columns = (
+        slice(side.start + part.start, min(side.start + part.stop, side.stop))
+        for side, part in zip(outer, inner, strict=True)
+    )
+    return rows, columns
+
+
 def mended(blob: Array) -> Array:
-    """Without the cracks and pinholes that glints, threads and marks leave."""
+    """Without the cracks that glints, threads and marks leave."""
     reach = min(round(CRACK * max(blob.shape)), 8)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
     closed = cv2.morphologyEx(np.pad(blob, reach + 1).view(np.uint8), cv2.MORPH_CLOSE, disc)
-    filled = closed[reach + 1 : -reach - 1, reach + 1 : -reach - 1].copy()
-    largest = PINHOLE * np.count_nonzero(blob)
-    holes = [hole for hole in _outlines(filled, holes=True) if cv2.contourArea(hole) < largest]
-    return cv2.drawContours(filled, holes, -1, 1, cv2.FILLED).view(bool)
+    return closed[reach + 1 : -reach - 1, reach + 1 : -reach - 1].view(bool)
+
+
+def without_glints(blob: Array, ground: Array) -> Array:
+    """With its small holes filled, except those through which the `ground` is seen."""
+    filled, largest = blob.astype(np.uint8), PINHOLE * np.count_nonzero(blob)
+    for hole in _outlines(filled, holes=True):
+        if cv2.contourArea(hole) < largest:
+            x, y, width, height = cv2.boundingRect(hole)
+            if not ground[y : y + height, x : x + width].any():
+                cv2.drawContours(filled, [hole], -1, 1, cv2.FILLED)
+    return filled.view(bool)
+
+
+def solid(blob: Array) -> Array:
+    """With all its holes filled."""
+    filled = blob.astype(np.uint8)
+    outlines, _ = cv2.findContours(filled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(filled, outlines, -1, 1, cv2.FILLED).view(bool)
 
 
 def reached(ways: Array, starts: Array) -> Array:

@@ -90,14 +90,18 @@ def read_examples(
     tell: Tell = quiet,
 ) -> Examples:
     """`search` may be just a polarity."""
+    # This loads OpenCV, which classifying does without.
+    from .tracing import taught_outline
+
     root = Path(folder)
     files = labelled_files(root, complain, tell)
     masks: list[Array] = []
-    classes, sources = [], []
+    classes, sources, outlines = [], [], []
     for path, place, shape in whole_shapes(
         progress(files, "Reading pictures"), Search.of(search), complain, tell
     ):
         masks.append(shape.mask)
         classes.append(files[path])
         sources.append(path.relative_to(root).as_posix() + place)
-    return Examples.of(np.array(masks), classes, sources)
+        outlines.append(taught_outline(shape))
+    return Examples.of(np.array(masks), classes, sources, outlines)

@@ -1,7 +1,7 @@
 """Where each object in a photograph ends, and its shadow or the background begins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -10,15 +10,11 @@ import numpy as np
 from gspped.model.formats import Array
 
 from . import background
-from .blobs import Window, blobs, mended, reached
+from .blobs import CROSS, Window, blobs, mended, nested, reached, solid, without_glints
+from .contrast import Contrast
+from .plateaus import plateaus
 from .shapes import Search
 
-SHADE = 0.3
-"""What a loss of brightness counts for beside other changes, since it may be a shadow."""
-FAINTEST = 9
-"""The floor: levels of contrast that an object has at least..."""
-NOISE = 3.5
-"""...and multiples of the background's own."""
 LEVEL = 0.36
 """The share of an object's own contrast at which its outline runs..."""
 OTHER_LEVELS = 0.28, 0.45
@@ -38,9 +34,8 @@ BLUR = 0.003
 """...within this share of the picture. Shadows and glare take longer."""
 SMUDGE = 0.25
 """What has less than this share of both the usual contrast and the usual area is a stain."""
-BAND = 1 << 15
-"""Pixels compared at once: few enough to stay in the cache."""
-CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+LAYER = 0.6
+"""An object has two tones if a fifth of it has less than this share of its greatest contrast."""
 
 
 def blur_width(picture: Array) -> int:
@@ -80,15 +75,24 @@ class Patch:
         gentle = self.slopes < max(GENTLE * self.floor, SOFT * steep)
         return self.shaded & gentle & (self.contrast < CORE * self.typical)
 
-    def objects(self, level: float) -> Iterator[tuple[Window, Array]]:
+    @cached_property
+    def ground(self) -> Array:
+        """Where the background lies open."""
+        return cv2.erode((~self.area).view(np.uint8), CROSS, iterations=2).view(bool)
+
+    def objects(self, level: float) -> Iterator[tuple[Window, Array, Array]]:
+        """Each mended, and as in `Shape.unmended`."""
         body = self.area & (self.contrast > level * self.typical)
         # A shadow fades into open background, around the object or in its holes.
-        ground = cv2.erode((~self.area).view(np.uint8), CROSS, iterations=2).view(bool)
-        body &= ~reached(~body | self.fading, ground)
+        body &= ~reached(~body | self.fading, self.ground)
         closed = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_CLOSE, CROSS)
         for window, blob in blobs(closed, self.least, margin=self.blur + 1):
             if self._has_edge(window, blob):
-                yield window, mended(blob)
+                ground = self.ground[window]
+                whole = without_glints(blob, ground)
+                inner = cv2.erode(whole.view(np.uint8), CROSS).view(bool)
+                crisp = inner | whole & (self.contrast[window] > self.typical / 2)
+                yield window, without_glints(mended(blob), ground), crisp if crisp.any() else whole
 
     def _has_edge(self, window: Window, blob: Array) -> bool:
         solid = blob.view(np.uint8)
@@ -105,57 +109,72 @@ class Patch:
 
 @dataclass(frozen=True, eq=False)
 class Outlined:
-    """One object, within a window whose corner is at `left` and `top`."""
+    """One object, in a window of the picture."""
 
     blob: Array
-    left: int
-    top: int
-    patch: Patch
     window: Window
-    """Within the patch."""
+    contrast: Contrast
+    unmended: Array | None = None
+    patch: Patch | None = None
+    """A plateau has none."""
+    within: Window = np.s_[:, :]
+    """Its window in the patch."""
+    stain: bool = False
 
     def others(self) -> Iterator[Array]:
         """The same object at the other levels."""
+        if not self.patch:
+            return
         own = np.zeros_like(self.patch.area)
-        own[self.window] = self.blob
+        own[self.within] = self.blob
         for level in OTHER_LEVELS:
-            for window, blob in self.patch.objects(level):
+            for window, blob, _ in self.patch.objects(level):
                 shared = np.count_nonzero(own[window] & blob)
                 both = np.count_nonzero(own) + np.count_nonzero(blob) - shared
                 if SAME * both < shared < DIFFERENT * both:
                     yield blob
 
+    def layers(self) -> Iterator[Outlined]:
+        """If it has two even tones, the parts of each, as of a dark part and a pale one."""
+        levels = self.contrast.full[self.window]
+        inner = levels[cv2.erode(self.blob.view(np.uint8), CROSS, iterations=2).view(bool)]
+        if not self.patch or not len(inner):
+            return
+        some = np.sort(inner[:: 1 + len(inner) // 4000])
+        pale, strong = some[len(some) // 5], some[len(some) * 99 // 100]
+        if pale >= LAYER * strong:
+            return
+        free, least, blur = np.ones_like(self.blob), self.patch.least, self.patch.blur
+        for above, floor in ((levels - pale) * self.blob, (strong - pale) / 2), (levels, pale / 2):
+            for window, blob in list(plateaus(above, free, floor, least, blur)):
+                if self.blob[window][blob].mean() > SAME:
+                    yield Outlined(blob, nested(self.window, window), self.contrast)
+                free[window] &= ~blob
+            if free.all():
+                return
 
-def contrasts(pixels: Array, polarity: str) -> tuple[Array, Array, float]:
-    """How much each pixel stands out, where it is merely darker, and the floor."""
-    ground, seen = background.estimate(pixels)
-    contrast, shaded = np.empty(pixels.shape[:2], np.float32), np.empty(pixels.shape[:2], bool)
-    height = 1 + BAND // pixels.shape[1]
-    for rows in (slice(top, top + height) for top in range(0, len(pixels), height)):
-        tint, lift = background.departure(pixels[rows], ground[rows])
-        shade = -SHADE * lift
-        if polarity == "auto":
-            contrast[rows] = cv2.magnitude(tint, np.maximum(lift, shade))
-        else:
-            contrast[rows] = np.maximum(lift if polarity == "light" else -lift, 0)
-        # No shadow that is broad enough to matter takes two thirds of the light.
-        lit = cv2.cvtColor(pixels[rows], cv2.COLOR_RGB2GRAY) > -0.5 * lift
-        shaded[rows] = (tint < shade) & lit
-    grain = cv2.resize(contrast, seen.shape[::-1], interpolation=cv2.INTER_NEAREST)[seen]
-    return contrast, shaded, max(FAINTEST, NOISE * float(np.median(grain)))
 
+def outlined(pixels: Array, search: Search, least: float, finest: float) -> list[Outlined]:
+    """Each object at a level of its own, so that a pale one is found beside a black one.
 
-def outlined(pixels: Array, search: Search, least: float) -> list[Outlined]:
-    """Each object at a level of its own, so that a pale one is found beside a black one."""
-    contrast, shaded, floor = contrasts(pixels, search.polarity)
-    blur, found = blur_width(contrast), []
-    for around, area in blobs(contrast > floor, least, margin=blur + 1):
-        patch = Patch(area, pixels[around], contrast[around], shaded[around], floor, blur, least)
-        for window, blob in patch.objects(LEVEL):
-            left, top = around[1].start + window[1].start, around[0].start + window[0].start
-            found.append(Outlined(blob, left, top, patch, window))
-    if not found or search.min_area is not None:
+    Objects have the `least` area, but smaller ones are given too, down to the `finest`.
+    """
+    contrast = Contrast.of(pixels, search.polarity)
+    levels, floor = contrast.levels, contrast.floor(contrast.levels)
+    blur, free = blur_width(levels), np.ones(levels.shape, bool)
+    found, measures = [], []
+    for around, area in blobs(levels > floor, finest, margin=blur + 1):
+        shaded = contrast.shaded[around]
+        patch = Patch(area, pixels[around], levels[around], shaded, floor, blur, finest)
+        for window, blob, unmended in patch.objects(LEVEL):
+            found.append(Outlined(blob, nested(around, window), contrast, unmended, patch, window))
+            measures.append((patch.typical, np.count_nonzero(blob)))
+            # A hole may be in the shade, but is no part.
+            free[around][window] &= ~solid(blob)
+    for window, blob in plateaus(contrast.full, free, contrast.floor(contrast.full), least, blur):
+        found.append(Outlined(blob, window, contrast))
+        measures.append((np.median(levels[window][blob]), np.count_nonzero(blob)))
+    if search.min_area is not None or not (usual := [m for m in measures if m[1] >= least]):
         return found
-    measures = np.array([(each.patch.typical, np.count_nonzero(each.blob)) for each in found])
-    stains = (measures < SMUDGE * np.median(measures, axis=0)).all(axis=1)
-    return [each for each, stain in zip(found, stains, strict=True) if not stain]
+    stains = (measures < SMUDGE * np.median(usual, axis=0)).all(axis=1)
+    return [replace(each, stain=bool(stain)) for each, stain in zip(found, stains, strict=True)]

@@ -6,6 +6,7 @@ them are imported only for a picture that needs them.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gspped.model.errors import GsppedError
@@ -14,6 +15,7 @@ from gspped.model.frames.reports import FrontEnd
 
 from . import dust, images, silhouettes, surrounds
 from .shapes import Search, Shape
+from .viewport import Viewport
 
 
 def find_shapes(pixels: Array, search: Search) -> list[Shape]:
@@ -25,7 +27,8 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
             return find_objects(pixels, search)
         return _segmented(pixels, search, find_shapes)
     found = silhouettes.silhouette(part, search.polarity)
-    shape = Shape(found, (left, top, found.shape[1], found.shape[0]))
+    viewport = Viewport(pixels, left, top, found.shape)
+    shape = Shape(found, viewport.box(0, 0, found.shape[1], len(found)), viewport=viewport)
     # With both options, the user says that a frame or a cut-out belongs to the shape.
     stated = search.objects == "one" and search.polarity != "auto"
     if not stated and (region := surrounds.opening(pixels, [shape], search)):
@@ -33,25 +36,34 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
     return [dust.without_specks(shape, search)]
 
 
-def find_objects(pixels: Array, search: Search, device: FrontEnd | None = None) -> list[Shape]:
-    """Separate objects, cut ones included, from top to bottom. Whole frames go to the `device`."""
+def find_objects(
+    pixels: Array, search: Search, device: FrontEnd | None = None, finer: float | None = None
+) -> list[Shape]:
+    """Separate objects, cut ones included, from top to bottom. Whole frames go to the `device`.
+
+    With `finer`, the `dust` of `scenes.segment` comes too.
+    """
     if search.whole_frames:
         from .frames import Frame
 
         return search.chosen(Frame(pixels, search).found(device))
-    return _segmented(pixels, search, find_objects)
+    return _segmented(pixels, search, partial(find_objects, finer=finer), finer)
 
 
 def _segmented(
-    pixels: Array, search: Search, inside: Callable[[Array, Search], list[Shape]]
+    pixels: Array,
+    search: Search,
+    inside: Callable[[Array, Search], list[Shape]],
+    finer: float | None = None,
 ) -> list[Shape]:
     """The host's segmentation or, if that gives a frame, what is found `inside` it."""
     from .scenes import segment
 
-    shapes = list(segment(pixels, search))
-    if region := surrounds.opening(pixels, shapes, search):
+    shapes = list(segment(pixels, search, finer or 1))
+    objects = [shape for shape in shapes if not shape.dust]
+    if region := surrounds.opening(pixels, objects, search):
         return inside(pixels, replace(search, region=region))
-    return search.chosen(shapes)
+    return search.chosen(shapes if finer else objects)
 
 
 def read_mask(path: Path | str, search: Search | str = "auto") -> Array:

@@ -1,7 +1,7 @@
 """Separate objects on a plain background."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,65 +9,61 @@ import numpy as np
 from gspped.model.formats import Array
 
 from . import background, dust, outlines, silhouettes
-from .blobs import blobs
+from .contrast import Contrast
 from .pieces import Pieces
+from .placing import all_placed, placed, shrunk
 from .shapes import Search, Shape
+from .viewport import Viewport
 
-WORKING_SIZE = 1700
-"""A photograph is shrunk by a whole factor until its longer side is within this."""
 SHEET = 4
 SHEET_SIZE = 200
 """A silhouette with SHEET scattered parts, and larger than this, is a sheet of objects."""
+CRUMB = 4
+"""Pixels. Anything smaller is noise, even beside a small symbol."""
 
 
-@dataclass(frozen=True)
-class _Viewport:
-    """Where the searched pixels lie in the picture."""
+def segment(pixels: Array, search: Search, finer: float = 1) -> Iterable[Shape]:
+    """The objects in any order, cut ones included.
 
-    left: int
-    top: int
-    size: tuple[int, ...]
-    """Rows and columns."""
-    factor: int = 1
-    rim: int = 0
-    """What comes this near to the edge counts as cut."""
-
-    def shape(
-        self, blob: Array, left: int, top: int, others: Callable[[], Iterable[Array]] = tuple
-    ) -> Shape:
-        x, y, width, height = cv2.boundingRect(blob.view(np.uint8))
-        tight, left, top = blob[y : y + height, x : x + width], left + x, top + y
-        cut = min(left, top, self.size[0] - top - height, self.size[1] - left - width) <= self.rim
-        scale = self.factor
-        box = self.left + left * scale, self.top + top * scale, width * scale, height * scale
-        return Shape(tight, box, cut, others=others)
-
-    def shapes(self, found: Array, least: float) -> Iterator[Shape]:
-        for (rows, columns), blob in blobs(found, least / self.factor**2):
-            yield self.shape(blob, columns.start, rows.start)
-
-
-def segment(pixels: Array, search: Search) -> Iterable[Shape]:
-    """The objects in any order, cut ones included."""
-    part, left, top = search.crop(pixels)
+    Stains come as `dust`, and so does what has only the share `finer` of the least area.
+    """
     least = search.least_area(pixels)
+    for shape in _found(pixels, search, least, min(least, max(CRUMB, finer * least))):
+        yield replace(shape, dust=True) if finer < 1 and shape.area < least else shape
+
+
+def _found(pixels: Array, search: Search, least: float, finest: float) -> Iterable[Shape]:
+    part, left, top = search.crop(pixels)
     if silhouettes.is_blank(part):
         return []
-    if part.dtype == bool or (search.threshold is None and silhouettes.is_two_tone(part)):
+    if part.dtype == bool or (search.threshold is None and silhouettes.is_two_tone(part, least)):
         found = silhouettes.silhouette(part, search.polarity, scene=True)
         found = dust.without_pepper(found, Pieces.of(found))
-        return _Viewport(left, top, found.shape).shapes(found, least)
+        return all_placed(Viewport(pixels, left, top, found.shape), found, finest)
 
     rows, columns = background.inside_bars(part)
-    small, factor = _working_copy(part[rows, columns])
+    small, factor = shrunk(part[rows, columns])
+    if small.ndim == 2:
+        small = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+    small = cv2.GaussianBlur(small, (3, 3), 0)
     # The last pixels of a frame are often darkened, which parts a cut object from the edge.
     rim = outlines.blur_width(small)
-    viewport = _Viewport(left + columns.start, top + rows.start, small.shape[:2], factor, rim)
+    corner = left + columns.start, top + rows.start
+    viewport = Viewport(pixels, *corner, small.shape[:2], factor, rim)
     if search.threshold is not None:
-        found = outlines.contrasts(small, search.polarity)[0] > search.threshold
-        return viewport.shapes(found, least)
-    objects = outlines.outlined(small, search, least / factor**2)
-    return (viewport.shape(o.blob, o.left, o.top, o.others) for o in objects)
+        found = Contrast.of(small, search.polarity).levels > search.threshold
+        return all_placed(viewport, found, finest)
+    objects = outlines.outlined(small, search, least / factor**2, finest / factor**2)
+    return (_shape(viewport, each) for each in objects)
+
+
+def _shape(viewport: Viewport, found: outlines.Outlined) -> Shape:
+    def layers() -> Iterator[Shape]:
+        return (_shape(viewport, each) for each in found.layers())
+
+    details = {"others": found.others, "layers": layers, "dust": found.stain}
+    rows, columns = found.window
+    return placed(viewport, found.blob, columns.start, rows.start, found.unmended, **details)
 
 
 def taken_apart(shape: Shape, search: Search) -> list[Shape]:
@@ -75,7 +71,8 @@ def taken_apart(shape: Shape, search: Search) -> list[Shape]:
     found = shape.silhouette
     if max(found.shape) <= SHEET_SIZE or found.shape != shape.box[:1:-1]:
         return [shape]
-    parts = list(_Viewport(*shape.box[:2], found.shape).shapes(found, search.least_area(found)))
+    viewport = Viewport(shape.viewport.picture, *shape.box[:2], found.shape)
+    parts = list(all_placed(viewport, found, search.least_area(found)))
     if len(parts) < 2:
         return [shape]
     extent = max(cv2.boundingRect(found.view(np.uint8))[2:])
@@ -83,13 +80,3 @@ def taken_apart(shape: Shape, search: Search) -> list[Shape]:
     if len(parts) >= SHEET and max(spans) < extent / 2:
         return search.chosen([replace(parts[0], specks=shape.specks), *parts[1:]])
     return [replace(shape, parts=sum(span > max(spans) / 2 for span in spans))]
-
-
-def _working_copy(pixels: Array) -> tuple[Array, int]:
-    factor = min(-(-max(pixels.shape) // WORKING_SIZE), *pixels.shape[:2])
-    height, width = pixels.shape[0] // factor, pixels.shape[1] // factor
-    whole = pixels[: height * factor, : width * factor]
-    small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
-    if small.ndim == 2:
-        small = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
-    return cv2.GaussianBlur(small, (3, 3), 0), factor

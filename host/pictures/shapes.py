@@ -15,6 +15,7 @@ from gspped.model.mask import fit
 from gspped.model.trained import Model
 
 from .pieces import Pieces
+from .viewport import UNBOUNDED, Box, Viewport
 
 POLARITIES = "auto", "light", "dark"
 """Whether the shape is lighter or darker than its background."""
@@ -27,8 +28,8 @@ LEAST_AREA = 50
 REMEMBERED = "polarity", "threshold", "whole_frames", "channel", "frame_size"
 """What a model keeps: these describe the parts, the light and the camera. The other options
 describe one picture's layout and size, and would silently hide the parts in another."""
-Box = tuple[int, int, int, int]
-"""Left, top, width and height, in pixels of the upright picture."""
+SAMPLES = 1000
+"""Cells of a silhouette that are enough to tell where it lies."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Search:
     """Find the objects as the FPGA's front end does: in one `channel`, shrunk to `frame_size`."""
     channel: str = "luma"
     frame_size: tuple[int, int] = FRAME_SIZE
+    patterns: bool = False
+    """For `detect`: look for the taught shapes anywhere in a busy picture."""
 
     @classmethod
     def of(cls, search: Search | str) -> Search:
@@ -72,6 +75,9 @@ class Search:
         if changes.get("whole_frames", taught.whole_frames) != taught.whole_frames:
             # The threshold means something else there, and the rest belongs to whole frames.
             taught = cls(taught.polarity)
+        if changes.get("patterns"):
+            # How a pattern was cut out for teaching says nothing about where it is printed.
+            taught = cls()
         return replace(taught, **changes)
 
     @property
@@ -98,6 +104,8 @@ class Search:
             raise GsppedError(f"each side of a frame must be 2 to {LARGEST} pixels")
         if not self.whole_frames and (self.channel, self.frame_size) != ("luma", FRAME_SIZE):
             raise GsppedError("--channel and --frame-size need --whole-frames")
+        if self.patterns and (self.whole_frames or self.threshold is not None):
+            raise GsppedError("--patterns tries every threshold itself, and only on the host")
 
     def least_area(self, pixels: Array, grain: float = 1) -> float:
         """`grain` is the area of one of the pixels that are searched."""
@@ -141,10 +149,37 @@ class Shape:
     """Gives silhouettes by other outlines that a photograph allows as well."""
     report: Array | None = None
     """The record of a device that has found it in a whole frame, and has named it too."""
+    unmended: Array | None = None
+    """If cracks have been closed: the silhouette with them, and without its blurred rim."""
+    layers: Callable[[], Iterable[Shape]] = tuple
+    """Gives its pale and its strong parts, if it plainly has two tones."""
+    viewport: Viewport = UNBOUNDED
 
     @property
     def usable(self) -> bool:
         return not self.cut and not self.dust
+
+    @property
+    def crisp(self) -> Array:
+        return self.silhouette if self.unmended is None else self.unmended
+
+    @property
+    def grain(self) -> Array:
+        """The width and height of a cell of its silhouette, in pixels."""
+        return np.divide(self.box[2:], self.silhouette.shape[::-1])
+
+    def share_on(self, other: Shape) -> float:
+        """How much of it lies on the other shape, from 0 to 1."""
+        x, y = np.floor((self._points - other.box[:2]) / other.grain).astype(int).T
+        height, width = other.silhouette.shape
+        inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        return np.count_nonzero(other.silhouette[y[inside], x[inside]]) / len(x)
+
+    @cached_property
+    def _points(self) -> Array:
+        cells = np.flatnonzero(self.silhouette)
+        y, x = np.divmod(cells[:: 1 + len(cells) // SAMPLES], self.silhouette.shape[1])
+        return (np.column_stack([x, y]) + 0.5) * self.grain + self.box[:2]
 
     @cached_property
     def mask(self) -> Array:

@@ -59,8 +59,11 @@ def check_not_blank(pixels: Array) -> None:
         raise GsppedError("the image is blank")
 
 
-def is_two_tone(pixels: Array) -> bool:
-    """Whether it is a label mask, or has a flat background and other tones only along edges."""
+def is_two_tone(pixels: Array, least: float = np.inf) -> bool:
+    """Whether it is a label mask, or has a flat background and other tones only along edges.
+
+    In a scene, a third tone may be an object if it covers the `least` area, however pale it is.
+    """
     size = max(pixels.shape)
     if pixels.dtype == bool or size <= ICON:
         return True
@@ -79,11 +82,17 @@ def is_two_tone(pixels: Array) -> bool:
     errors = np.abs(planes - np.where(light, *tones)).max(axis=0)
     ground = light if light.mean() > 0.5 else ~light
     contrast = np.abs(tones[0] - tones[1]).max()
-    stray = errors > STRAY * contrast
-    stray = stray[:-2] & stray[1:-1] & stray[2:]
-    stray = stray[:, :-2] & stray[:, 1:-1] & stray[:, 2:]
-    flat = np.mean(errors[ground] <= GROUND_NOISE * contrast) > GROUND_SHARE
-    return bool(flat and stray.sum() <= STRAY_SHARE * np.count_nonzero(~ground))
+    if np.mean(errors[ground] <= GROUND_NOISE * contrast) <= GROUND_SHARE:
+        return False
+    if _solid(errors > STRAY * contrast).sum() > STRAY_SHARE * np.count_nonzero(~ground):
+        return False
+    return least == np.inf or _solid(_solid(ground & (errors > FAINT))).sum() * step**2 < least / 4
+
+
+def _solid(found: Array) -> Array:
+    """Without its outermost pixels."""
+    found = found[:-2] & found[1:-1] & found[2:]
+    return found[:, :-2] & found[:, 1:-1] & found[:, 2:]
 
 
 def _middle(values: Array) -> Array:

@@ -1,6 +1,8 @@
 """A picture with the answers drawn on it."""
 
 from collections import Counter
+from collections.abc import Container, Sequence
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -8,14 +10,19 @@ import numpy as np
 from gspped.model.formats import Array
 
 from ..detection import Detection
+from ..pictures.shapes import Shape
 from .drawing import AMBER, GREEN, INK, PAPER, RED, Colour, width_of, write
+
+if TYPE_CHECKING:
+    from ..inspection.inspect import Inspection
 
 
 def annotated(
     pixels: Array,
-    detections: list[Detection],
+    detections: Sequence[Detection],
     counts: Counter[str] | None = None,
     line: tuple[float, float, float, float] | None = None,
+    failed: Container[Shape] = (),
 ) -> Array:
     """Each object's outline, box, centre and label, the line, and a video's counts or its own."""
     if pixels.dtype == bool or pixels.max() == 1:
@@ -31,7 +38,7 @@ def annotated(
     for found in detections:
         shape, answer = found.shape, found.answer
         left, top, width, _ = shape.box
-        colour = GREEN if answer.label else AMBER if shape.cut else RED
+        colour = AMBER if shape.cut else GREEN if answer.label and shape not in failed else RED
         outlines, _ = cv2.findContours(
             shape.silhouette.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
         )
@@ -47,13 +54,25 @@ def annotated(
             text += f" {answer.angle:.0f}°"
         if found.track is not None:
             text = f"#{found.track} {text}"
-        _tag(canvas, text, left, top, size, colour)
+        _tag(canvas, text + " FAIL" * (shape in failed), left, top, size, colour)
     if summary := listed(counted(detections) if counts is None else counts):
         _tag(canvas, summary, 0, len(canvas), size, INK)
     return canvas
 
 
-def counted(detections: list[Detection]) -> Counter[str]:
+def inspected(pixels: Array, found: Sequence[Inspection]) -> Array:
+    """The same, with a ring round the greatest deviation of each part that failed."""
+    counts = Counter("passed" if each.passed else "failed" for each in found)
+    canvas = annotated(pixels, found, counts, failed={f.shape for f in found if not f.passed})
+    for each in found:
+        if not each.passed and each.where and each.length and each.deviation:
+            x, y = map(round, each.where)
+            radius = round(max(8, each.length / 16, min(1.5 * each.deviation, each.length / 4)))
+            cv2.circle(canvas, (x, y), radius, AMBER, max(2, radius // 10), cv2.LINE_AA)
+    return canvas
+
+
+def counted(detections: Sequence[Detection]) -> Counter[str]:
     return Counter(found.answer.label for found in detections if found.answer.label)
 
 

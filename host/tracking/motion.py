@@ -10,7 +10,8 @@ import numpy as np
 from gspped.model.formats import Array
 
 from ..detection import Detection
-from ..pictures.shapes import Box, Shape
+from ..pictures.shapes import Shape
+from ..pictures.viewport import Box
 
 MEMORY = 5
 """Frames that are remembered of an object."""

@@ -9,8 +9,9 @@ import numpy as np
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
-from ..detection import Detection, withheld
-from ..pictures.shapes import Box, Search, Shape
+from ..detection import Detection
+from ..pictures.shapes import Search
+from ..pictures.viewport import Box
 from ..recogniser import Recogniser
 from .motion import EVERYWHERE, MEMORY, Course, pairs
 
@@ -74,7 +75,8 @@ class Tracker:
         nameless = [each.shape for each in detections if not each.answer.label]
         for track in set(self.tracks) - set(known.values()):
             # A hand, or a part that touches it, makes one nameless object with it.
-            if track.absent or not track.label or not any(_hides(s, track.shape) for s in nameless):
+            hidden = (track.shape.share_on(shape) > 1 / 2 for shape in nameless)
+            if track.absent or not track.label or not any(hidden):
                 track.absent += 1
             track.unseen += 1
             track.votes.append(None)
@@ -126,7 +128,7 @@ class Tracker:
             track.label = label
             self._count(track)
         elif answer.label is not None:
-            answer = withheld(answer, "unsteady")
+            answer = answer.withheld("unsteady")
         return Detection(shape, answer, track.number)
 
     def _count(self, track: Track) -> None:
@@ -147,19 +149,6 @@ class Tracker:
 def view_of(pixels: Array, search: Search) -> Box:
     part, left, top = search.crop(pixels)
     return left, top, part.shape[1], part.shape[0]
-
-
-def _hides(front: Shape, back: Shape) -> bool:
-    """Whether most of one shape's pixels lie on the other."""
-    points = (np.argwhere(back.silhouette)[:, ::-1] + 0.5) * _grain(back) + back.box[:2]
-    cells = np.floor((points - front.box[:2]) / _grain(front)).astype(int)
-    x, y = cells[((cells >= 0) & (cells < front.silhouette.shape[::-1])).all(axis=1)].T
-    return 2 * int(front.silhouette[y, x].sum()) > len(points)
-
-
-def _grain(shape: Shape) -> Array:
-    """The width and height of a cell of its silhouette, in pixels."""
-    return np.divide(shape.box[2:], shape.silhouette.shape[::-1])
 
 
 def _crosses(start: Point, end: Point, line: Line) -> bool:

@@ -16,6 +16,7 @@ from ..descriptor.chain import fingerprint
 from ..descriptor.method import METHODS, UNKNOWN
 from ..errors import GsppedError
 from ..formats import Array, Record
+from ..outline import CORNER
 from ..trained import GUIDE, Clash, Conflict, Examples, Model, Options, Trial
 
 FORMAT = "gspped model"
@@ -50,6 +51,11 @@ def write(model: Model, file: BinaryIO) -> None:
         "settings": bank.method.settings.pack(bank.settings),
         "origins": model.origins,
     }
+    if any(map(len, examples.outlines)):
+        arrays |= {
+            "corners": CORNER.pack(np.concatenate(examples.outlines)),
+            "outlines": np.array([len(outline) for outline in examples.outlines]),
+        }
     if model.symmetries is not None:
         arrays |= {
             "directory": ENTRY.pack(bank.check.directory),
@@ -90,7 +96,7 @@ def _read(archive: zipfile.ZipFile) -> Model | tuple[Examples, Options]:
     labels = _array(archive, "labels", count)
     # Version 1 also took numbers as the names of classes.
     names = tuple(map(str, header["names"])) if version == 1 else header["names"]
-    examples = Examples(names, masks, labels, header["sources"])
+    examples = Examples(names, masks, labels, header["sources"], _outlines(archive, count))
 
     method = METHODS[options.method]
     if header["fingerprint"] != fingerprint(method):
@@ -105,6 +111,18 @@ def _read(archive: zipfile.ZipFile) -> Model | tuple[Examples, Options]:
         model = _with_check(model, archive, header)
     _check_labels(model)
     return model
+
+
+def _outlines(archive: zipfile.ZipFile, count: int) -> tuple[Array, ...]:
+    if "outlines.npy" not in archive.namelist():
+        return ()
+    sizes = _array(archive, "outlines", count, fewest=count)
+    total = sum(sizes.tolist())
+    corners = _records(archive, "corners", total, CORNER, total)
+    starts = np.cumsum(sizes) - sizes
+    if sizes.min() < 0 or not corners["first"][starts[sizes > 0]].all():
+        raise GsppedError("its outlines do not agree with its pictures")
+    return tuple(np.split(corners, starts[1:]))
 
 
 def _with_check(model: Model, archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:

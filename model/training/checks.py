@@ -70,9 +70,8 @@ def make(
             examples.labels != likeness.label
         )
         near = [*nearby(templates[own], reaches[own], clean, settings), *np.flatnonzero(others)]
-        return Rivals(
-            likeness, scale, np.array([*dict.fromkeys(near)], int), examples, stances, upright
-        )
+        distinct, confused = np.array([*dict.fromkeys(near)], int), doubts[likeness.label] > 0
+        return Rivals(likeness, scale, distinct, examples, stances, upright, confused | (mates > 0))
 
     doubts = groups.doubts(len(likenesses), templates, clean, settings)
     rivals = [

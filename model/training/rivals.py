@@ -41,7 +41,8 @@ class Rivals:
 
     `tolerance`: the learnt one, tightened against the rivals as far as the class's pictures allow.
     `limits`: by portrait, the elongations beyond which a rival begins.
-    `barred`: the portraits that another class passes at any tolerance.
+    `barred`: the portraits that another class passes at any tolerance, if the search has `confused`
+    the two as well.
     `deviations`: of each rival, from the nearest portrait that is not barred.
     """
 
@@ -53,6 +54,7 @@ class Rivals:
         examples: Examples,
         stances: Array,
         upright: int,
+        confused: Array,
     ) -> None:
         near = near[:MOST]
         self.likeness, self.scale, self.near = likeness, scale, near
@@ -68,7 +70,7 @@ class Rivals:
         table = self._measure(upright)
         if self._split_by_proportions(table):
             table = self._measure(upright)
-        self._find_twins(table, upright)
+        self._find_twins(table, upright, confused)
         self.deviations = table[~self.barred].min(axis=0, initial=np.inf)
         needed = max(self._tightest, scaled(likeness.spread, HEADROOM))
         wanted = WANTED_SHARE * self.deviations.min(initial=np.inf)
@@ -114,7 +116,7 @@ class Rivals:
                 self._note(Clash.PROPORTIONS, rival)
         return bool(self.conflicts)
 
-    def _find_twins(self, table: Array, upright: int) -> None:
+    def _find_twins(self, table: Array, upright: int, confused: Array) -> None:
         deviations = table.min(axis=0)
         passing = deviations <= self._tightest
         for rival in np.flatnonzero(passing & (self.labels == UNKNOWN)).tolist():
@@ -122,7 +124,7 @@ class Rivals:
         for label in set(self.labels[passing].tolist()) - {UNKNOWN}:
             theirs, half = self.labels == label, min(self._sizes[label], MOST) / 2
             same = np.count_nonzero(table[:, theirs] <= self._tightest, axis=1) > half
-            if same.any():
+            if same.any() and confused[label]:
                 as_taught = self._measure(AS_TAUGHT)[:, theirs].min()
                 turned = upright == HALF_TURN and SHARE * as_taught > HEADROOM * self._tightest
                 self.barred |= same | turned

@@ -12,6 +12,7 @@ from ..errors import GsppedError
 from ..formats import Array
 from ..trained import Conflict, Examples, Model, Options, Progress, as_templates, silent
 from . import calibrate, checks, copies, filter_search, radii
+from .corners import sharpened
 from .extend import relearnt
 from .pool import pool, turned
 from .prune import prune_to
@@ -146,4 +147,4 @@ def _checked(
 
     model = complete(crowded=False)
     # A group gives up the descriptor's margin, and a crowd has strangers that pass the check.
-    return refusing(complete(crowded=True) if is_crowded(model) else model)
+    return refusing(sharpened(complete(crowded=True) if is_crowded(model) else model, random))

@@ -1,0 +1,1 @@
+"""Each labelled object beside its taught picture, at full resolution."""
