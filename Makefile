@@ -13,14 +13,18 @@ test-slow: .venv/installed-test
 	$(BIN)/pytest -m slow
 
 # mypy and import-linter cannot follow pyproject.toml's package-dir, so they get a tree of links.
-lint: .venv/installed-test
+lint: .venv/installed-test .venv/stubs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf out/lint && mkdir -p out/lint/gspped
 	cd out/lint/gspped && ln -s $(addprefix ../../../,api/__init__.py model hdl boards sim host) .
 	PYTHONPATH=out/lint $(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/mypy
-	$(BIN)/mypy build.py
+	PYTHONPATH=.venv/stubs $(BIN)/mypy
+	PYTHONPATH=.venv/stubs $(BIN)/mypy build.py
+
+# For mypy alone. NumPy 2.6 has 63 overloads of indexing, which cost it minutes for one file.
+.venv/stubs: | $(BIN)/python
+	$(BIN)/pip install --quiet --target $@ 'numpy==2.5.*'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

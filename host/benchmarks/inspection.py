@@ -62,7 +62,8 @@ def verdicts(trials: int = TRIALS) -> Iterator[Row]:
             silhouette = list(silhouettes.values())[trial % len(silhouettes)]
             part = trays.posed(silhouette, LENGTH, random.uniform(0, 360))
             part = damaged(part, DEPTH, random) if defect else part
-            layer = trays.laid(part, *random.normal(side / 2, 3, 2), (side, side))
+            x, y = random.normal(side / 2, 3, 2)
+            layer = trays.laid(part, x, y, (side, side))
             pixels = trays.photographed([layer], blur=random.uniform(0.5, 1.2), seed=trial)
             start = time.perf_counter()
             passed += [each.passed for each in inspect(recogniser, pixels)] == [True]
@@ -81,7 +82,8 @@ def damaged(part: Array, depth: float, random: Generator) -> Array:
     depth *= np.abs(hull[:, None] - hull).max()
     side = part if random.random() < 0.5 else ~part
     distances = cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    y, x = random.choice(np.argwhere(np.abs(distances - depth) < 0.5))
+    places = np.argwhere(np.abs(distances - depth) < 0.5)
+    y, x = places[random.integers(len(places))]
     disc = np.zeros(part.shape, np.uint8)
     cv2.circle(disc, (int(x), int(y)), round(depth * random.uniform(1.15, 2.5)), 1, cv2.FILLED)
     return part ^ (disc.view(bool) & side & (distances <= depth))

@@ -111,14 +111,11 @@ def _classified(recogniser: Recogniser, numbered: Callable[[Array], Array]) -> F
         numbers = numbered(dark).clip(0) * dark
         windows = [(k, w) for k, w in enumerate(ndimage.find_objects(numbers), 1) if w]
         answers = recogniser.answers(np.array([fit(numbers[w] == k) for k, w in windows]))
-        return [
-            (
-                answer.label,
-                *np.add(ndimage.center_of_mass(numbers[w] == k)[::-1], (w[1].start, w[0].start)),
-            )
-            for (k, w), answer in zip(windows, answers, strict=True)
-            if answer.label
-        ]
+        centres = (
+            np.add(ndimage.center_of_mass(numbers[w] == k), (w[0].start, w[1].start))
+            for k, w in windows
+        )
+        return [(a.label, x, y) for a, (y, x) in zip(answers, centres, strict=True) if a.label]
 
     return find
 
@@ -156,7 +153,7 @@ def _orb(teach: dict[Path, str]) -> Finder:
     """The taught pictures are light on dark, and print is the reverse."""
     orb, matcher = cv2.ORB.create(5000), cv2.BFMatcher(cv2.NORM_HAMMING)
     taught = [
-        (name, *orb.detectAndCompute(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) ^ 255, None))
+        (name, *orb.detectAndCompute(~_grey(images.read_pixels(file)), None))
         for file, name in teach.items()
     ]
 
@@ -168,7 +165,8 @@ def _orb(teach: dict[Path, str]) -> Finder:
             good = [first for first, second in pairs if first.distance < 0.8 * second.distance]
             if len(good) >= INLIERS:
                 ends = [(own_points[m.queryIdx].pt, points[m.trainIdx].pt) for m in good]
-                inliers = cv2.findHomography(*np.array(ends).swapaxes(0, 1), cv2.RANSAC, 5)[1]
+                theirs, ours = np.array(ends).swapaxes(0, 1)
+                inliers = cv2.findHomography(theirs, ours, cv2.RANSAC, 5)[1]
                 scores.append((int(inliers.sum()), name))
         score, name = max(scores, default=(0, ""))
         return [(name, 0.0, 0.0)] * (score >= INLIERS)
@@ -179,7 +177,7 @@ def _orb(teach: dict[Path, str]) -> Finder:
 def pictogram(random: Generator) -> Array:
     """Two to five random pieces, each near another."""
     canvas = np.zeros((768, 768), bool)
-    for piece in shapes.background(random.integers(2, 6), random):
+    for piece in shapes.background(int(random.integers(2, 6)), random):
         part = trays.posed(piece, random.uniform(25, 50), random.uniform(0, 360))
         free = cv2.distanceTransform((~canvas).view(np.uint8), cv2.DIST_L2, 3)
         way, gap = np.exp(1j * random.uniform(0, 2 * np.pi)), random.uniform(14, 30)
@@ -199,8 +197,7 @@ def symbols() -> Iterator[Row]:
         poses = (trays.posed(each, *random.uniform((90, 0), (140, 360))) for each in drawn.values())
         places = ((130 + k % 5 * 240, 130 + k // 5 * 240) for k in range(SYMBOLS))
         layers = [
-            trays.laid(*part, (1220, 980))
-            for part in zip(poses, *zip(*places, strict=True), strict=True)
+            trays.laid(part, x, y, (1220, 980)) for part, (x, y) in zip(poses, places, strict=True)
         ]
         parts = [(name, *trays.centre(layer)) for name, layer in zip(drawn, layers, strict=True)]
         sheets.append((trays.photographed(layers, seed=sheet), parts))

@@ -79,5 +79,5 @@ def photographed(
         fine[layer] = tones[number % len(tones)]
     scene = cv2.resize(fine, None, fx=1 / FINE, fy=1 / FINE, interpolation=cv2.INTER_AREA)
     scene = cv2.GaussianBlur(scene * np.asarray(light, np.float32), (0, 0), blur)
-    scene += np.random.default_rng(seed).normal(0, noise, scene.shape)
-    return scene.round().clip(0, 255).astype(np.uint8)
+    grain = np.random.default_rng(seed).normal(0, noise, scene.shape)
+    return (scene + grain).round().clip(0, 255).astype(np.uint8)

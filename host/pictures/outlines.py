@@ -176,5 +176,5 @@ def outlined(pixels: Array, search: Search, least: float, finest: float) -> list
         measures.append((np.median(levels[window][blob]), np.count_nonzero(blob)))
     if search.min_area is not None or not (usual := [m for m in measures if m[1] >= least]):
         return found
-    stains = (measures < SMUDGE * np.median(usual, axis=0)).all(axis=1)
+    stains = (np.array(measures) < SMUDGE * np.median(np.array(usual), axis=0)).all(axis=1)
     return [replace(each, stain=bool(stain)) for each, stain in zip(found, stains, strict=True)]

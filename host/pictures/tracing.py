@@ -55,7 +55,7 @@ def _sharpened(cover: Array, pixels: Array, band: int) -> Array:
 
     low = nearby(outside, ground)
     step = nearby(inside, own) - low
-    clear = ((inside | outside) == 0) & (np.abs(step) > FAINTEST)
+    clear = (inside + outside == 0) & (np.abs(step) > FAINTEST)
     return np.divide(tones - low, step, out=cover, where=clear).clip(0, 1)
 
 

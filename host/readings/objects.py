@@ -91,7 +91,8 @@ def _rests(shape: Shape, taken: list[Shape], least: float) -> Iterator[Shape]:
     for part in taken:
         x, y = np.subtract(shape.viewport.corner(part.box), (left, top))
         shift = np.array([[1, 0, x], [0, 1, y]], float)
-        covered |= cv2.warpAffine(solid(part.silhouette).view(np.uint8), shift, covered.shape[::-1])
+        moved = cv2.warpAffine(solid(part.silhouette).view(np.uint8), shift, covered.shape[::-1])
+        covered[moved > 0] = 1
     rest = shape.crisp > cv2.dilate(covered, CROSS, iterations=2)
     for (rows, columns), blob in blobs(rest, least / shape.grain.prod()):
         yield part_of(shape, blob, columns.start, rows.start)

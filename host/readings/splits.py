@@ -90,7 +90,8 @@ class _Atoms:
             (left, top), (right, bottom) = np.sort(cut.ends, axis=0)
             window = self.numbers[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2]
             corner = max(left - 1, 0), max(top - 1, 0)
-            line = cv2.line(np.zeros(window.shape, np.uint8), *np.subtract(cut.ends, corner), 1, 3)
+            first, last = np.subtract(cut.ends, corner)
+            line = cv2.line(np.zeros(window.shape, np.uint8), first, last, 1, 3)
             beside = set(window[line > 0].tolist()) - {0}
             for one in beside:
                 for other in beside - {one}:
@@ -159,4 +160,4 @@ def _is_plain(shape: Shape) -> bool:
     solid = shape.silhouette.view(np.uint8)
     hull = cv2.fillConvexPoly(np.zeros_like(solid), cv2.convexHull(cv2.findNonZero(solid)), 1)
     holes = cv2.connectedComponents(1 - np.pad(solid, 1), connectivity=4)[0] > 2
-    return not holes and np.count_nonzero(solid) > CONVEX * np.count_nonzero(hull)
+    return not holes and cv2.countNonZero(solid) > CONVEX * cv2.countNonZero(hull)

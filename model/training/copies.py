@@ -74,7 +74,7 @@ def shared(examples: Examples, copies: list[Copies]) -> tuple[Examples, Array]:
             matrix = rotation(sign * turn * 180 / HALF_TURN)
             for mask in examples.masks[givers]:
                 size = np.ptp(matrix @ np.argwhere(mask).T, axis=1).max() + 1
-                grey = warp(mask, matrix, size)
+                grey = warp(mask, matrix, float(size))
                 masks.append(fit(grey >= grey.max() / 2))
                 places.append(takers[0])
     sources = tuple(examples.sources[place] for place in places)

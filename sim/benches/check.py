@@ -79,7 +79,7 @@ def checks(stimuli: Stimuli) -> Iterator[Check]:
             if size:
                 scale = random.choice([1, SCALE.high, *random.integers(40, 100, 6)])
                 directory[label] = first, scale
-                groups.append(_group(stimuli, label, scale, size))
+                groups.append(_group(stimuli, label, scale, int(size)))
                 # A group that is never closed ends at the largest size.
                 groups[-1]["last"][-1] = size < GROUP_SIZE
         yield Check(directory, np.concatenate(groups))

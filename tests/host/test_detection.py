@@ -1,4 +1,4 @@
-"""The second look, which may turn a near miss into a label."""
+"""Other outlines of an object, which may turn a near miss into a label."""
 
 from dataclasses import replace
 
@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import gspped
-from gspped.host.detection import classify_shapes, is_near_miss
+from gspped.host.detection import sized
 from gspped.host.pictures.shapes import Shape
+from gspped.host.readings.objects import is_near_miss, read_objects
 from gspped.model.synthetic import shapes
 
 KEY, STAR = (shapes.draw(shapes.DEMO[name]) for name in ("key", "star"))
@@ -32,7 +33,8 @@ def outlines(recogniser):
 
 def answer(recogniser, silhouette, *others, cut=False):
     shape = Shape(silhouette, (0, 0, *silhouette.shape), cut, others=lambda: others)
-    return classify_shapes(recogniser, [shape])[0].answer
+    (reading,) = read_objects(recogniser, [shape], shape.area)
+    return sized(reading.answer, shape.area, recogniser.model.options)
 
 
 def test_another_outline_gives_a_near_miss_its_label(recogniser, outlines):
