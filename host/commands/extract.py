@@ -21,6 +21,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DIR", help="the folder for the masks"
     )
+    parser.add_argument(
+        "--patterns",
+        action="store_true",
+        help="cut out the one pattern that lies wholly inside the --region of a busy picture",
+    )
     search_options(parser, objects=False)
 
 

@@ -131,8 +131,10 @@ def _inspected(model: Model, found: Detection, limit: float | None, units: Units
     else:
         allowed = limit / units.scale if units.scale else limit / 100 * length
     if answer.label is not None:
-        period = 360 / (answer.symmetry or 1)
-        angle = None if answer.angle is None else round(best.turn % period, 2) % period
-        answer = replace(answer, angle=angle, mirrored=mirrored)
+        # A gear with fine teeth is round in a mask.
+        symmetry = answer.symmetry or taught.symmetry
+        period = 360 / (symmetry or 1)
+        angle = round(best.turn % period, 2) % period if symmetry else None
+        answer = replace(answer, angle=angle, symmetry=symmetry, mirrored=mirrored)
     where = float(place.real), float(place.imag)
     return Inspection(shape, answer, None, length, float(depths.max()), allowed, where)

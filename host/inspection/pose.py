@@ -101,6 +101,25 @@ class Figure:
     def distances(self, points: Array) -> Array:
         return self._tree.query(_pairs(points))[0]
 
+    def misfits(self, points: Array) -> Array:
+        """For each of the TURNS, of points round the origin that are laid on its centre."""
+        turned = TURNS[:, None] * points + self.centre
+        return np.sqrt(np.mean(np.abs(self.points[self.near(turned)] - turned) ** 2, axis=1))
+
+    @cached_property
+    def samples(self) -> Array:
+        """Some of its points, from its centre."""
+        return self.points[:: 1 + len(self.points) // SAMPLES] - self.centre
+
+    @cached_property
+    def symmetry(self) -> int:
+        """In how many turns it fits on itself, or 0 if it is round."""
+        misfits = self.misfits(self.samples)
+        if misfits.max() < max(1, OUTLIER * self.length):
+            return 0
+        fits = misfits < (misfits[0] + misfits.max()) / 2
+        return int(np.count_nonzero(fits > np.roll(fits, 1)))
+
     @cached_property
     def mirrored(self) -> Figure:
         return Figure([-loop[::-1].conj() for loop in self.loops])
@@ -124,10 +143,9 @@ class Pose:
 def pose(found: Figure, taught: Figure, within: float = 180) -> Pose:
     """The best one whose turn is within so many degrees."""
     scale = (taught.area / found.area) ** 0.5
-    own = (found.points[:: 1 + len(found.points) // SAMPLES] - found.centre) * scale
+    own = found.samples * scale
 
-    turned = TURNS[:, None] * own + taught.centre
-    misfits = np.sqrt(np.mean(np.abs(taught.points[taught.near(turned)] - turned) ** 2, axis=1))
+    misfits = taught.misfits(own)
     misfits[np.abs(np.angle(TURNS, deg=True)) > within] = np.inf
     lowest = (misfits <= np.roll(misfits, 1)) & (misfits <= np.roll(misfits, -1))
     rivals = np.flatnonzero(lowest & (misfits <= RIVAL * misfits.min() + 1))

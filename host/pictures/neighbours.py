@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +19,8 @@ BUDGET = 24
 TURNS = np.exp(1j * np.pi * np.arange(6) / 6).astype(np.complex64)
 CONCENTRIC = 0.2
 """Pieces whose centres lie within this share of a length have no line that joins them."""
+LIKE, LOOSER = 0.9, 1.5
+"""A piece of LIKE size belongs to a word across a LOOSER gap, since a 57 is set wider than a 50."""
 PAIRS = 1 << 17
 """Boxes that are compared at once."""
 Group = frozenset[int]
@@ -40,11 +43,15 @@ class Link(NamedTuple):
     """Between them, as a share of the narrower one's breadth..."""
     span: float = 0
     """...and of the longer one's length."""
-    ratio: float = np.inf
+    ratio: float = inf
     """Of the other's breadth to its own."""
 
     def within(self, limits: Link) -> bool:
         return self.gap <= limits.gap and self.span <= limits.span and self.ratio >= limits.ratio
+
+    @property
+    def loose(self) -> Link:
+        return Link(LOOSER * self.gap, LOOSER * self.span, LIKE)
 
     @staticmethod
     def widest(links: Iterable[Link]) -> Link:
@@ -101,19 +108,14 @@ class Neighbours:
             for a in links
         }
 
-    def linkage(self) -> Iterator[tuple[Group, Link]]:
+    def linkage(self, most: float = inf) -> Iterator[tuple[Group, Link]]:
         """The groups that form as ever wider gaps are bridged, each with its last link."""
-        groups = {piece: frozenset([piece]) for piece in self.links}
         links = [(self.links[a][b], a, b) for a, near in self._mutual.items() for b in near]
-        for link, one, other in sorted(links, key=lambda each: each[0][1:]):
-            if other not in groups[one]:
-                joined = groups[one] | groups[other]
-                groups |= dict.fromkeys(joined, joined)
-                yield joined, link
+        return merged(sorted(links, key=lambda each: each[0][1:]), most)
 
     def groups(self, most: int) -> list[Group]:
         """Of two to `most` pieces."""
-        tight = {group for group, _ in self.linkage() if len(group) <= most}
+        tight = {group for group, _ in self.linkage(most)}
         return sorted(tight | {g for g in connected(self._mutual, most) if len(g) > 1}, key=sorted)
 
     def around(self, group: Group, limits: Link) -> set[int]:
@@ -121,12 +123,31 @@ class Neighbours:
         links = (each for piece in group for each in self.links[piece].items())
         return {other for other, link in links if link.within(limits)} - group
 
+    def alike(self, group: Group, limits: Link) -> set[int]:
+        """Those of like size within the loose limits, which its own limits must cover."""
+        near = self.around(group, limits.loose)
+        return {other for other in near if self.around(frozenset([other]), limits.loose) & group}
+
 
 def _gaps(some: Array, others: Array) -> Array:
     """Between the points of each that lie nearest to one of a few of the other's."""
     rows = np.arange(len(some))[:, None]
     nearest = np.abs(some[:, None] - others[:, ::STRIDE, None]).argmin(axis=2)
     return np.abs(some[rows, nearest, None] - others[:, None]).min(axis=(1, 2))
+
+
+def merged[T](links: Iterable[tuple[T, int, int]], most: float = inf) -> Iterator[tuple[Group, T]]:
+    """The groups of up to `most` that form as the links join their members, each with its link."""
+    groups: dict[int, Group] = {}
+    crowd: set[int] = set()
+    for link, one, other in links:
+        if other not in (own := groups.get(one, frozenset([one]))):
+            joined = own | groups.get(other, {other})
+            if len(joined) > most or one in crowd or other in crowd:
+                crowd |= joined
+            else:
+                groups |= dict.fromkeys(joined, joined)
+                yield joined, link
 
 
 def connected(links: Mapping[int, Iterable[int]], most: int) -> Sequence[Group]:

@@ -91,6 +91,10 @@ def read_shapes(path: Path, search: Search) -> list[Shape]:
     """Those of `find_shapes`, at least one of them usable. A sheet of shapes is taken apart."""
     pixels = images.read_pixels(path)
     with images.about(path):
+        if search.patterns:
+            from .cutting import cut_out
+
+            return [cut_out(pixels, search)]
         shapes = find_shapes(pixels, search)
         if search.objects == "auto" and len(shapes) == 1:
             from .scenes import taken_apart

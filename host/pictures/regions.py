@@ -104,21 +104,35 @@ class Level:
         return placed(self.viewport, *self.cut_out(group))
 
 
-def levels(pixels: Array, search: Search) -> Iterator[Level]:
+def in_grey(pixels: Array, search: Search) -> tuple[Array, int, int, int]:
+    """The part to search, its left and top, and the factor by which it has been shrunk."""
     part, left, top = search.crop(pixels)
     small, factor = shrunk(part * np.uint8(255) if part.max() <= 1 else part)
     grey = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
-    grey = _without_grain(grey)
+    return _without_grain(grey), left, top, factor
+
+
+def tones(grey: Array) -> range:
     darkest, lightest = cv2.minMaxLoc(cv2.blur(grey, (3, 3)))[:2]
     step = max(FINEST_STEP, round((lightest - darkest) / LEVELS))
-    polarities = {"auto": (True, False), "dark": (True,), "light": (False,)}[search.polarity]
+    return range(int(darkest) + step, int(lightest), step)
+
+
+def polarities(search: Search) -> tuple[bool, ...]:
+    """Whether each is dark."""
+    return {"auto": (True, False), "dark": (True,), "light": (False,)}[search.polarity]
+
+
+def levels(pixels: Array, search: Search) -> Iterator[Level]:
+    grey, left, top, factor = in_grey(pixels, search)
+    thresholds = tones(grey)
     for octave in count():
         viewport = Viewport(pixels, left, top, grey.shape, factor << octave)
         slopes = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         least = LARGEST // 3 if octave else 0
-        for tone in range(int(darkest) + step, int(lightest), step):
-            points, bounds, holes = _regions(grey < tone, slopes, 2 * SHARP * step)
-            for dark in polarities:
+        for tone in thresholds:
+            points, bounds, holes = _regions(grey < tone, slopes, 2 * SHARP * thresholds.step)
+            for dark in polarities(search):
                 if (own := holes != dark).any():
                     yield Level(viewport, grey, tone, dark, points[own], bounds[own], least)
         if max(grey.shape) <= LARGEST or min(grey.shape) < 2 * SMALLEST:

@@ -49,7 +49,7 @@ class Search:
     channel: str = "luma"
     frame_size: tuple[int, int] = FRAME_SIZE
     patterns: bool = False
-    """For `detect`: look for the taught shapes anywhere in a busy picture."""
+    """The picture is busy. `detect` looks for taught shapes in it, and `extract` cuts one out."""
 
     @classmethod
     def of(cls, search: Search | str) -> Search:

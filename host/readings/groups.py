@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gspped.model.formats import Array
+
 from ..answers import Answer
 from ..pictures.neighbours import POINTS, Neighbours, points_of
 from ..pictures.placing import joined
@@ -21,12 +23,18 @@ class Grouping:
         self.numbers = {shape: number for number, shape in enumerate(shapes)}
 
     @cached_property
-    def neighbours(self) -> Neighbours:
+    def points(self) -> Array:
         points = [points_of(s.silhouette) * s.grain[0] + complex(*s.box[:2]) for s in self.shapes]
-        return Neighbours(np.reshape(points, (-1, POINTS)), self.symbols.limits)
+        return np.reshape(points, (-1, POINTS))
+
+    @cached_property
+    def surroundings(self) -> Neighbours:
+        return Neighbours(self.points, self.symbols.limits.loose)
 
     def offers(self) -> Iterator[Offer]:
-        for group in self.neighbours.groups(self.symbols.most) if self.symbols.own else ():
+        if not self.symbols.own:
+            return
+        for group in Neighbours(self.points, self.symbols.limits).groups(self.symbols.most):
             members = tuple(self.shapes[number] for number in sorted(group))
             if any(m.usable for m in members) and not any(m.cut for m in members):
                 yield self._offer(joined(members), members)
@@ -50,7 +58,9 @@ class Grouping:
             if limits := self.symbols.clearance(name := each.answer.label or ""):
                 group = frozenset(self.numbers[shape] for shape in each.objects)
                 touches = name in pieces and each.shape.area < each.objects[0].area
-                near = self.neighbours.around(group, limits) - explained
-                if touches or near or self.symbols.may_go_on(name, each.shape):
+                near = self.surroundings.around(group, limits)
+                if name in pieces:
+                    near |= self.surroundings.alike(group, pieces[name])
+                if touches or near - explained or self.symbols.may_go_on(name, each.shape):
                     found.add(each)
         return found

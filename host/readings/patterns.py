@@ -47,6 +47,15 @@ class _Layer:
     def neighbours(self) -> Neighbours:
         return Neighbours(self.level.points, self.symbols.limits)
 
+    @cached_property
+    def surroundings(self) -> Neighbours:
+        return Neighbours(self.level.points, self.symbols.limits.loose)
+
+    def has_twin(self, group: Group, name: str) -> bool:
+        """Whether it is a piece beside something of its own size."""
+        limits = self.symbols.pieces.get(name)
+        return bool(limits and self.surroundings.alike(group, limits))
+
     def is_alone(self, group: Group, limits: Link | None) -> bool:
         return not limits or not self.neighbours.around(group, limits)
 
@@ -55,8 +64,8 @@ class _Layer:
         for group in (frozenset([region]) for region in range(len(self.level.points))):
             if self.is_alone(group, single):
                 yield group
-        for group, *_ in self.neighbours.linkage() if several else ():
-            if len(group) <= self.symbols.most and self.is_alone(group, several):
+        for group, *_ in self.neighbours.linkage(self.symbols.most) if several else ():
+            if self.is_alone(group, several):
                 yield group
 
 
@@ -130,15 +139,15 @@ def _coincide(one: Box, other: Box) -> bool:
 def _reading(site: list[_Hit], layers: list[_Layer], symbols: Symbols) -> Reading:
     """Even one that does not stand alone keeps smaller ones from its place."""
     layer, answer, shape = min(site, key=lambda hit: hit.answer.deviation or 0)
-    if limits := symbols.clearance(answer.label or ""):
+    if limits := symbols.clearance(name := answer.label or ""):
         # Glare may leave a neighbour to be seen only at levels where the check fails.
         alone = [
-            _is_clear(level, group, limits)
-            for level in (other.level for other in layers)
-            if (level.viewport, level.dark) == (layer.level.viewport, layer.level.dark)
-            and (group := level.within(shape.box, SHIFT))
+            _is_clear(other.level, group, limits) and not other.has_twin(group, name)
+            for other in layers
+            if (other.level.viewport, other.level.dark) == (layer.level.viewport, layer.level.dark)
+            and (group := other.level.within(shape.box, SHIFT))
         ]
-        if sum(alone) < ALONE * len(alone) or symbols.may_go_on(answer.label or "", shape):
+        if sum(alone) < ALONE * len(alone) or symbols.may_go_on(name, shape):
             answer = answer.withheld("piece")
     # Its holes are regions of the other polarity.
     return Reading(shape, answer, footprint=replace(shape, silhouette=solid(shape.silhouette)))

@@ -1,8 +1,10 @@
 """Parts that touch: an object is cut where it is pinched, and the pieces are offered."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -12,14 +14,14 @@ from gspped.model.mask import fit
 
 from ..answers import Answer
 from ..pictures.blobs import mended
-from ..pictures.neighbours import Group, connected
+from ..pictures.neighbours import Group, connected, merged
 from ..pictures.placing import part_of
 from ..pictures.shapes import Shape
 from .choice import CLOSE, Offer, Reading, best, is_close
 from .contacts import Contact, contacts
 
 ATOMS = 7
-"""That one part may have been cut into."""
+"""Every group of up to so many is tried."""
 SUBSTANTIAL = 0.15
 """What touches a part has this share of its area. Anything less may be a tab of a look-alike."""
 CRUMB = 0.02
@@ -83,26 +85,33 @@ class _Atoms:
         return bounds
 
     @cached_property
+    def borders(self) -> list[tuple[Contact, int, int]]:
+        """Each cut with each pair of atoms that it parts, the longest cut first."""
+        borders = []
+        for cut in sorted(self.cuts, key=lambda cut: -math.dist(*cut.ends)):
+            (left, top), (right, bottom) = np.sort(cut.ends, axis=0)
+            window = self.numbers[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2]
+            first, last = np.subtract(cut.ends, (max(left - 1, 0), max(top - 1, 0)))
+            line = cv2.line(np.zeros(window.shape, np.uint8), first, last, 1, 3)
+            beside = sorted(set(window[line > 0].tolist()) - {0})
+            borders += [(cut, one, other) for one, other in permutations(beside, 2)]
+        return borders
+
+    @cached_property
     def links(self) -> dict[int, dict[int, bool]]:
         """For each atom and each neighbour, whether they meet only at pinches."""
         links: dict[int, dict[int, bool]] = {k: {} for k in range(1, len(self.areas))}
-        for cut in self.cuts:
-            (left, top), (right, bottom) = np.sort(cut.ends, axis=0)
-            window = self.numbers[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2]
-            corner = max(left - 1, 0), max(top - 1, 0)
-            first, last = np.subtract(cut.ends, corner)
-            line = cv2.line(np.zeros(window.shape, np.uint8), first, last, 1, 3)
-            beside = set(window[line > 0].tolist()) - {0}
-            for one in beside:
-                for other in beside - {one}:
-                    links[one][other] = links[one].get(other, True) and cut.pinched
+        for cut, one, other in self.borders:
+            links[one][other] = links[one].get(other, True) and cut.pinched
         return links
 
     @cached_property
     def groups(self) -> list[Group]:
-        areas, whole = self.areas, self.shape.area
-        sizes = ((group, areas[list(group)].sum()) for group in connected(self.links, ATOMS))
-        return [g for g, area in sizes if self.least <= area <= whole / (1 + SUBSTANTIAL)]
+        """Any few atoms, and any number that only narrower cuts part from the rest."""
+        groups = [*connected(self.links, ATOMS), *(group for group, _ in merged(self.borders))]
+        sizes = {group: self.areas[list(group)].sum() for group in groups}
+        most = self.shape.area / (1 + SUBSTANTIAL)
+        return [group for group, area in sizes.items() if self.least <= area <= most]
 
     def silhouette(self, group: Group) -> tuple[Array, int, int, Array]:
         """Mended like the object, its left and top, and as it is."""
@@ -139,9 +148,9 @@ class _Atoms:
 
         Any bracket can be cut into two bars, so a cut that is no pinch needs `distinct` parts on
         both sides. What has no label may be the tab of a look-alike if it is small, or the body of
-        a stranger if the piece's class is one that varies.
+        a stranger if the piece is plain, like the bowl of a spoon, or of a class that varies.
         """
-        exact = (answer.tolerance or 0) <= CLOSE
+        exact = (answer.tolerance or 0) <= CLOSE and group <= distinct
         needed, own = SUBSTANTIAL * self.areas[list(group)].sum(), [*group]
         for inner in own:
             for atom, pinched in self.links[inner].items():
@@ -150,10 +159,17 @@ class _Atoms:
                 if self.areas[atom] < CRUMB * needed:
                     own.append(atom)
                 elif not {atom, *group} <= distinct and not (
-                    pinched and (atom in labelled or (exact and self.areas[atom] >= needed))
+                    pinched and (atom in labelled or (exact and self._beyond(atom, own) >= needed))
                 ):
                     return False
         return True
+
+    def _beyond(self, first: int, barred: list[int]) -> float:
+        """The area of an atom and of all that hangs on it."""
+        reached = [first]
+        for atom in reached:
+            reached += [new for new in self.links[atom] if new not in reached + barred]
+        return self.areas[reached].sum()
 
 
 def _is_plain(shape: Shape) -> bool:

@@ -1,15 +1,12 @@
 """The commands that work on pictures, as a user runs them."""
 
 import csv
-import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -33,18 +30,9 @@ def drawn(tmp_path_factory, demo_model):
 
 
 @pytest.fixture
-def run(drawn, tmp_path, monkeypatch, capsys):
+def run(drawn, tmp_path, command):
     shutil.copytree(drawn, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    capsys.readouterr()
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        out, err = capsys.readouterr()
-        records = [json.loads(row) for row in out.splitlines()] if "--json" in line else None
-        return SimpleNamespace(out=out, err=err, records=records)
-
-    return run
+    return command
 
 
 def test_from_a_photograph_to_an_answer(run):

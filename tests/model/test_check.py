@@ -133,6 +133,15 @@ def test_siblings_that_are_taught_get_their_own_names():
     assert not model.conflicts
 
 
+@pytest.mark.parametrize("hole", [0.3, 0.5])
+def test_nut_and_washer_of_one_bore_are_told_apart(hole):
+    twins = {"nut": cut(star(6, 0.95), disc(hole)), "washer": cut(disc(0.865), disc(hole))}
+    for names in ["nut"], ["washer"], ["nut", "washer"]:
+        model = taught({name: twins[name] for name in names})
+        for name, outline in twins.items():
+            assert labels(all_round(model, outline)) == {name if name in names else None}
+
+
 def test_mirror_image_is_named_as_one():
     model = taught({"plate": PLATE}, mirror=True)
     for outline, mirrored in (PLATE, False), (SIBLINGS["other hand"], True):
