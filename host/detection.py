@@ -99,7 +99,7 @@ def sized(answer: Answer, area: int, options: Options) -> Answer:
 def in_words(answer: Answer) -> list[str]:
     """The label and the angle, or the rejection and its reason."""
     if answer.label is None:
-        return ["cut" if answer is CUT else f"rejected ({answer.verdict.replace('_', ' ')})"]
+        return ["cut" if answer == CUT else f"rejected ({answer.verdict.replace('_', ' ')})"]
     if answer.angle is None:
         return [answer.label]
     return [answer.label, f"{answer.angle} degrees{', mirrored' * bool(answer.mirrored)}"]

@@ -14,8 +14,7 @@ from gspped.model.training import store
 
 from .. import outputs
 from ..console import Console
-from ..detection import Detection, detect, detect_in_file, in_words
-from ..devices.link import LinkError
+from ..detection import Detection, detect_in_file, in_words
 from ..pictures import images, video
 from ..pictures.shapes import Search
 from ..recogniser import Recogniser
@@ -25,6 +24,7 @@ from ..tracking.learning import learning
 from ..tracking.sequences import are_frames
 from ..tracking.tracker import Line, Tracker, view_of
 from ..units import Units
+from ..workers import detections
 from . import check_model_output, model_argument, no_images
 from .objects import Annotations, object_options, pictures_in, report, search_in_pixels
 
@@ -148,7 +148,7 @@ class _Run:
 
         start, count = time.perf_counter(), 0
         with video.open_video(path, self.console.complain) as source:
-            frames = self.followed(source, tracker)
+            frames = self.followed(path, source, tracker)
             if target := self.annotations.target(path, ".mp4"):
                 outputs.check_video(target, path)
                 frames = outputs.filmed(frames, draw, target, source.rate)
@@ -166,25 +166,21 @@ class _Run:
                 f"{'crossed the line' if line else 'tracks'}: {_listed(tracker.counts)}"
             )
 
-    def followed(self, source: video.Video, tracker: Tracker) -> Generator[Frame]:
-        for number, (file, pixels) in enumerate(islice(source.frames, self.args.frames)):
-            # A region or a line that misses the picture ends the video.
-            with images.about(file):
-                view = view_of(pixels, self.search)
-                tracker.check_line(view)
-            yield file, pixels, tracker.follow(self.in_frame(file, number, pixels), view)
-            if self.stop.asked:
-                return
-
-    def in_frame(self, file: Path, number: int, pixels: Array) -> list[Detection]:
-        """A frame that makes no sense is passed over."""
-        try:
-            return detect(self.recogniser, pixels, self.search)
-        except LinkError:
-            raise
-        except GsppedError as error:
-            self.console.complain(GsppedError(f"{file}, frame {number}: {error}"))
-            return []
+    def followed(self, path: Path, source: video.Video, tracker: Tracker) -> Generator[Frame]:
+        ahead = (path.is_file() or path.is_dir()) and not self.args.learn
+        frames = islice(source.frames, self.args.frames)
+        with closing(detections(self.recogniser, self.search, frames, ahead=ahead)) as outcomes:
+            for number, (file, pixels, found) in enumerate(outcomes):
+                # A region or a line that misses the picture ends the video.
+                with images.about(file):
+                    view = view_of(pixels, self.search)
+                    tracker.check_line(view)
+                if isinstance(found, GsppedError):
+                    self.console.complain(GsppedError(f"{file}, frame {number}: {found}"))
+                    found = []
+                yield file, pixels, tracker.follow(found, view)
+                if self.stop.asked:
+                    return
 
     def report(self, path: Path, frame: int | None, found: list[Detection]) -> None:
         for each in found:

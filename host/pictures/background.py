@@ -97,7 +97,11 @@ def departure(pixels: Array, ground: Array) -> tuple[Array, Array]:
 
 def slopes(pixels: Array, neighbours: Array) -> Array:
     """The greatest difference between the neighbours of each pixel, in any channel."""
-    red, green, blue = cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, neighbours))
+    return _greatest(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, neighbours))
+
+
+def _greatest(colours: Array) -> Array:
+    red, green, blue = cv2.split(colours)
     return np.maximum(np.maximum(red, green), blue)
 
 
@@ -143,17 +147,22 @@ def _other_lights(small: Array, plain: Array, trend: Array) -> Iterator[tuple[Ar
     if np.count_nonzero(plain) < OTHER_LIGHT * plain.size:
         return
     _, areas, stats, _ = cv2.connectedComponentsWithStats(plain.view(np.uint8), connectivity=4)
-    rim = np.pad(np.zeros_like(plain[1:-1, 1:-1]), 1, constant_values=True)
+    rim = np.ones_like(plain)
+    rim[1:-1, 1:-1] = False
     for number in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= OTHER_LIGHT * plain.size):
         area = areas == number
-        gain = np.median(small[area] / trend[area], axis=0)
+        if not area[rim].any():
+            continue
+        some = np.flatnonzero(area)[:: 1 + stats[number, cv2.CC_STAT_AREA] // TREND_SAMPLES]
+        own, usual = (each.reshape(-1, 1, 3)[some] for each in (small, trend))
+        gain = np.median(own / usual, axis=0)
         lit = 1 - DEEPEST_SHADOW < gain.mean() < 1 / (1 - DEEPEST_SHADOW)
-        if not lit or not area[rim].any() or np.median(departure(small, trend)[0][area]) > TINT:
+        if not lit or np.median(departure(own, usual)[0]) > TINT:
             continue
         light = trend * gain
-        differs = np.minimum(*(np.abs(small - each).max(axis=2) for each in (trend, light))) > EDGE
+        differs = np.minimum(*(_greatest(np.abs(small - each)) for each in (trend, light))) > EDGE
         # The rim of a hole in an object has every tone between the two.
-        beyond = np.abs(small - _between(small, trend, light)).max(axis=2) > EDGE
+        beyond = _greatest(np.abs(small - _between(small, trend, light))) > EDGE
         if (differs & (plain | beyond) & ~area & ~reached(~area, rim)).any():
             yield area, light
 
@@ -166,13 +175,15 @@ def _patched(pixels: Array, ground: Array, known: Array, other: Array, area: Arr
         )
         for seen in (known, area)
     )
-    one = np.where((first > DOUBT * second + DOUBT_WIDTH)[..., None], other, ground)
-    two = np.where((second > DOUBT * first + DOUBT_WIDTH)[..., None], ground, other)
+    one = cv2.copyTo(other, (first > DOUBT * second + DOUBT_WIDTH).view(np.uint8), ground.copy())
+    two = cv2.copyTo(ground, (second > DOUBT * first + DOUBT_WIDTH).view(np.uint8), other)
     return _between(pixels, one, two)
 
 
 def _between(values: Array, one: Array, other: Array) -> Array:
-    return np.clip(values, np.minimum(one, other), np.maximum(one, other))
+    low = np.minimum(one, other)
+    np.maximum(low, values, out=low)
+    return np.minimum(low, np.maximum(one, other), out=low)
 
 
 def _main_area(smooth: Array) -> Array:

@@ -43,11 +43,16 @@ def nested(outer: Window, inner: Window) -> Window:
     return rows, columns
 
 
+def padded(blob: Array, margin: int) -> Array:
+    """As bytes. `np.pad` takes longer than most steps on a small object."""
+    return cv2.copyMakeBorder(blob.view(np.uint8), margin, margin, margin, margin, 0)
+
+
 def mended(blob: Array) -> Array:
     """Without the cracks that glints, threads and marks leave."""
     reach = min(round(CRACK * max(blob.shape)), 8)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
-    closed = cv2.morphologyEx(np.pad(blob, reach + 1).view(np.uint8), cv2.MORPH_CLOSE, disc)
+    closed = cv2.morphologyEx(padded(blob, reach + 1), cv2.MORPH_CLOSE, disc)
     return closed[reach + 1 : -reach - 1, reach + 1 : -reach - 1].view(bool)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from gspped.model.formats import Array
 
+from ..pictures.blobs import padded
+
 ARM, SHORTEST_ARM = 1 / 6, 3
 """A corner's arms have this share of the object's greatest depth, or these pixels at least."""
 BEND, SHARP = np.radians([35, 70])
@@ -38,7 +40,7 @@ class Contact(NamedTuple):
 
 
 def contacts(silhouette: Array) -> list[Contact]:
-    solid = np.pad(silhouette, 1).view(np.uint8)
+    solid = padded(silhouette, 1)
     depth = float(cv2.distanceTransform(solid, cv2.DIST_L2, 3).max())
     arm = max(SHORTEST_ARM, round(ARM * depth))
     lines, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
