@@ -21,7 +21,7 @@ from ..pictures.shapes import Search, Shape
 from ..pictures.viewport import Box
 from ..recogniser import Recogniser
 from ..symbols import Symbols, symbols_of
-from .choice import Offer, Reading, best, is_checked, read
+from .choice import Reading, answers_to, best, is_checked
 
 SHORTEST = 18
 """Pixels across a pattern, at least."""
@@ -29,9 +29,11 @@ VOTES = 2
 """A pattern passes the check at this many levels. Chance seldom does so twice in one place."""
 ALONE = 0.6
 """The share of the levels that show a pattern, at which it must stand alone if its class has to."""
-RAISED = 1.6
-"""A note on a table is foreshortened, so a group is also tried this many times taller. The check's
-own allowance for tilt closes the gap, and together they reach 60 degrees."""
+RAISED, BETWEEN = (1, 1.6), (1.27, 2.05)
+"""A note on a table is foreshortened, so a group is also tried taller by these factors, and a near
+miss by those between. The check's own allowance for tilt closes the gaps."""
+NEAR = 1.4
+"""Radii within which a miss is near."""
 BEYOND, CLOSE = 0.6, 120
 """A neighbour is seen up to this share of a piece's length beyond the gap, at so many points."""
 SHIFT = 0.15
@@ -69,6 +71,12 @@ class _Layer:
                 yield group
 
 
+class _Candidate(NamedTuple):
+    layer: _Layer
+    group: Group
+    height: float
+
+
 class _Hit(NamedTuple):
     layer: _Layer
     answer: Answer
@@ -87,24 +95,35 @@ def read_patterns(recogniser: Recogniser, pixels: Array, search: Search) -> list
     single = _least([symbols.clearance(name) for name in recogniser.model.examples.names])
     several = _least([symbols.clearance(name) for name in symbols.own])
     candidates = [
-        (layer, group, height)
+        _Candidate(layer, group, height)
         for layer in layers
         for group in layer.groups(single, several)
         if layer.level.offers(group, SHORTEST)
-        for height in (1, RAISED)[: 1 + (len(group) > 1)]
+        for height in RAISED[: 1 + (len(group) > 1)]
     ]
+    answers = _answered(recogniser, candidates)
+    near = {
+        each[:2]: None
+        for each, answer in answers.items()
+        if len(each.group) > 1 and _is_near(answer)
+    }
+    answers |= _answered(recogniser, [_Candidate(*at, h) for at in near for h in BETWEEN])
+    hits = [
+        _Hit(layer, answer, layer.level.shape(group))
+        for (layer, group, height), answer in answers.items()
+        if is_checked(answer) and _has_its_pieces(answer, len(group), height, symbols)
+    ]
+    chosen = best([_reading(site, layers, symbols) for site in _sites(hits)])
+    return [r for r in chosen if r.answer.label and r.shape.area >= (search.min_area or 0)]
 
-    def judge(answers: list[Answer]) -> Iterator[Reading]:
-        hits = [
-            _Hit(layer, answer, layer.level.shape(group))
-            for (layer, group, height), answer in zip(candidates, answers, strict=True)
-            if is_checked(answer) and _has_its_pieces(answer, len(group), height, symbols)
-        ]
-        return (_reading(site, layers, symbols) for site in _sites(hits))
 
-    masks = [layer.level.mask(group, height) for layer, group, height in candidates]
-    chosen, least = best(read(recogniser, [Offer(masks, judge)])), search.min_area or 0
-    return [each for each in chosen if each.answer.label and each.shape.area >= least]
+def _answered(recogniser: Recogniser, candidates: list[_Candidate]) -> dict[_Candidate, Answer]:
+    masks = (layer.level.mask(group, height) for layer, group, height in candidates)
+    return dict(zip(candidates, answers_to(recogniser, masks), strict=True))
+
+
+def _is_near(answer: Answer) -> bool:
+    return not answer.label and (answer.distance or np.inf) <= NEAR * (answer.radius or 0)
 
 
 def _least(limits: list[Link | None]) -> Link | None:

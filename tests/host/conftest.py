@@ -8,7 +8,7 @@ from gspped.host.cli import main
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def cli(tmp_path, monkeypatch, capsys):
     """Runs a command line in an empty folder, and checks its exit status."""
     monkeypatch.chdir(tmp_path)
 

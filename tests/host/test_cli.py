@@ -30,9 +30,9 @@ def drawn(tmp_path_factory, demo_model):
 
 
 @pytest.fixture
-def run(drawn, tmp_path, command):
+def run(drawn, tmp_path, cli):
     shutil.copytree(drawn, tmp_path, dirs_exist_ok=True)
-    return command
+    return cli
 
 
 def test_from_a_photograph_to_an_answer(run):

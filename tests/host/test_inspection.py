@@ -75,14 +75,14 @@ def test_a_saved_model_keeps_its_outlines(model, tmp_path):
 
 
 @pytest.fixture
-def run(model, command, random):
+def run(model, cli, random):
     gspped.save(model, "m.gspped")
     good = trays.posed(DRAWN["bracket"], LENGTH, 40)
     stranger = trays.posed(shapes.draw(shapes.STRANGERS["moon"]), LENGTH)
     for name, part in ("good", good), ("bad", damaged(good, 0.02, random)), ("other", stranger):
         Image.fromarray(photograph(part)).save(f"{name}.png")
     Image.fromarray(photograph(good & False)).save("empty.png")
-    return command
+    return cli
 
 
 def test_the_exit_status_tells_a_failed_part_from_an_error(run):

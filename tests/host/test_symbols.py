@@ -135,19 +135,19 @@ def test_a_value_that_leaves_the_picture_is_not_read_as_a_smaller_one(values, ri
     assert read(values, note("500")[:, :right]) == []
 
 
-def test_from_a_scan_to_an_answer(command):
+def test_from_a_scan_to_an_answer(cli):
     Image.fromarray(note("50", seed=1)).save("scan.png")
     Image.fromarray(note("50", 75, seed=2)).save("photo.png")
-    command("extract scan.png --region 250,140,140,120 --patterns -o teach/50")
-    command("train teach -o m.gspped")
-    (found,) = command("detect m.gspped photo.png --patterns --json").records
+    cli("extract scan.png --region 250,140,140,120 --patterns -o teach/50")
+    cli("train teach -o m.gspped")
+    (found,) = cli("detect m.gspped photo.png --patterns --json").records
     assert found["label"] == "50" and found["angle"] == pytest.approx(75, abs=3)
 
 
-def test_an_export_names_the_classes_that_the_front_end_loses(signs, command, monkeypatch):
+def test_an_export_names_the_classes_that_the_front_end_loses(signs, cli, monkeypatch):
     monkeypatch.setattr(export, "export", lambda *_, **__: [])
     gspped.save(signs, "m.gspped")
-    said = command("export --frames --model m.gspped -o video").err
+    said = cli("export --frames --model m.gspped -o video").err
     assert "whole: i, percent." in said and "pieces of those: l, o." in said
 
 
@@ -157,10 +157,10 @@ def test_patterns_need_the_check():
         read(gspped.Recogniser(paper), note(""))
 
 
-def test_patterns_are_followed_through_a_video(values, command):
+def test_patterns_are_followed_through_a_video(values, cli):
     gspped.save(values.model, "m.gspped")
     frames = [Image.fromarray(np.roll(note("50"), 4 * step, axis=1)) for step in range(6)]
     frames[0].save("notes.gif", save_all=True, append_images=frames[1:], duration=40)
-    records = command("detect m.gspped notes.gif --patterns --json").records
+    records = cli("detect m.gspped notes.gif --patterns --json").records
     seen = Counter((record["label"], record["track"]) for record in records if record["label"])
     assert len(seen) == 1 and next(iter(seen))[0] == "50"
