@@ -16,7 +16,7 @@ def fit(silhouette: Array) -> Array:
     2x2 block of the first is next door.
     """
     mask = np.zeros((SIDE, SIDE), bool)
-    rows, columns = np.flatnonzero(silhouette.any(1)), np.flatnonzero(silhouette.any(0))
+    (rows,), (columns,) = silhouette.any(1).nonzero(), silhouette.any(0).nonzero()
     if not len(rows):
         return mask
     shape = silhouette[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]

@@ -62,4 +62,5 @@ def spokes(fans: Array, shift: int = 0) -> Array:
     Spoke j has its even rings from ray 2j + `shift`, and its odd rings from the next ray. This
     staggering leaves smaller gaps between the points.
     """
-    return fans[:, (_STAGGERED[::2] + shift) % RAYS, np.arange(RINGS)]
+    places = (_STAGGERED[::2] + shift) % RAYS * RINGS + np.arange(RINGS)
+    return fans.reshape(len(fans), RAYS * RINGS).take(places, axis=1)

@@ -11,7 +11,7 @@ from .records import RAYS, RINGS, SPOKES
 MISMATCHES = Format(0, SPOKES * RINGS)
 FIT = Record(mismatches=MISMATCHES, violated=FLAG)
 """Of one shift. It is `violated` if a firm point disagrees."""
-_PLACES = np.arange(SPOKES, dtype=np.uint64)[:, None]
+_PLACES = np.arange(SPOKES, dtype=np.uint64)
 
 
 class Fits(NamedTuple):
@@ -35,9 +35,12 @@ def unpacked(words: Array) -> Array:
 
 def shifted(fans: Array) -> Array:
     """`rings(spokes(fans, shift))` for every shift, as [shape, ring, shift]."""
-    both = np.stack([rings(spokes(fans, shift)) for shift in range(2)], axis=-1)[:, :, None]
-    # Two rays further on is one spoke further on.
-    return (both >> _PLACES | both << SPOKES - _PLACES).reshape(len(fans), RINGS, RAYS)
+    found = np.empty((len(fans), RINGS, RAYS), np.uint64)
+    for shift in range(2):
+        words = rings(spokes(fans, shift))[..., None]
+        # Two rays further on is one spoke further on.
+        np.bitwise_or(words >> _PLACES, words << SPOKES - _PLACES, out=found[..., shift::2])
+    return found
 
 
 def overlay(fans: Array, inside: Array, firm: Array) -> Fits:

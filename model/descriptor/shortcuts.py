@@ -44,8 +44,11 @@ class SeparableSums:
 def pixels_at(images: Array, x: Array, y: Array) -> Array:
     """`images[n, y, x]` for the 32-bit positions of each image n, and False outside the image."""
     inside = (x | y).view(np.uint32) < SIDE
-    first = np.arange(len(images), dtype=np.int32)[:, None, None] * (SIDE * SIDE)
-    return images.take(first + y * SIDE + x, mode="clip") & inside
+    places = y * SIDE
+    places += x
+    places += np.arange(len(images), dtype=np.int32)[:, None, None] * (SIDE * SIDE)
+    inside &= images.take(places, mode="clip")
+    return inside
 
 
 class Correlation:
