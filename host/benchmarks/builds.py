@@ -50,10 +50,10 @@ BUILDS = {
 }
 
 
-def builds(names: Sequence[str], seeds: Sequence[int], complain: Complain) -> Iterator[Row]:
+def builds(names: Sequence[str], seeds: Sequence[int] | None, complain: Complain) -> Iterator[Row]:
     """A build that does not fit or misses timing gets a complaint in place of its row."""
     for name in names:
-        for seed in seeds:
+        for seed in seeds or [PRESETS[BUILDS[name].preset].seed]:
             try:
                 _, report = flow.route(BUILDS[name].target(seed))
             except GsppedError as error:

@@ -38,4 +38,4 @@ def _enclosed(found: Array) -> Array:
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
     areas[np.concatenate([[0], *numbers[[0, -1]], *numbers[:, [0, -1]].T])] = 0
-    return (areas > SMALLEST * areas.max())[numbers]
+    return (areas > SMALLEST * areas.max())[np.asarray(numbers, np.int32)]
