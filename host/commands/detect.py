@@ -17,6 +17,7 @@ from ..console import Console
 from ..detection import Detection, detect_in_file, in_words
 from ..pictures import images, video
 from ..pictures.shapes import Search
+from ..readings.patterns import check_has_references
 from ..recogniser import Recogniser
 from ..render.annotate import annotated, counted, listed
 from ..stopping import Stop
@@ -78,6 +79,8 @@ def run(args: Namespace, console: Console) -> None:
         check_model_output(args.output)
     model = store.load(args.model)
     search = search_in_pixels(args, model.options)
+    if search.patterns:
+        check_has_references(model)
     if args.learn and search.whole_frames:
         raise GsppedError("--learn needs the masks, which stay in the FPGA with --whole-frames")
     with Recogniser(model, args.device, frames=search.whole_frames, file=args.model) as recogniser:

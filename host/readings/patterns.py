@@ -11,6 +11,7 @@ import numpy as np
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
+from gspped.model.trained import Model
 
 from ..answers import Answer
 from ..pictures.blobs import blobs, solid
@@ -83,13 +84,17 @@ class _Hit(NamedTuple):
     shape: Shape
 
 
-def read_patterns(recogniser: Recogniser, pixels: Array, search: Search) -> list[Reading]:
-    """Only what gets a label is given, since a busy picture has thousands of other shapes."""
-    if not len(recogniser.model.guides):
+def check_has_references(model: Model) -> None:
+    if not len(model.guides):
         raise GsppedError(
             "--patterns needs the check, but no class of the model has a reference; "
             "train it with the robust method, on pictures that agree or with a --tolerance"
         )
+
+
+def read_patterns(recogniser: Recogniser, pixels: Array, search: Search) -> list[Reading]:
+    """Only what gets a label is given, since a busy picture has thousands of other shapes."""
+    check_has_references(recogniser.model)
     symbols = symbols_of(recogniser.model)
     layers = [_Layer(level, symbols) for level in levels(pixels, search)]
     single = _least([symbols.clearance(name) for name in recogniser.model.examples.names])

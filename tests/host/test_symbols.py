@@ -151,10 +151,12 @@ def test_an_export_names_the_classes_that_the_front_end_loses(signs, cli, monkey
     assert "whole: i, percent." in said and "pieces of those: l, o." in said
 
 
-def test_patterns_need_the_check():
+def test_patterns_need_the_check(cli):
     paper = gspped.train(shapes.demo_examples(), gspped.Options(method="paper"))
     with pytest.raises(gspped.GsppedError, match="needs the check"):
         read(gspped.Recogniser(paper), note(""))
+    gspped.save(paper, "m.gspped")
+    assert "needs the check" in cli("detect m.gspped unopened.mp4 --patterns", 1).err
 
 
 def test_patterns_are_followed_through_a_video(values, cli):
