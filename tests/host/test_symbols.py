@@ -85,7 +85,7 @@ def test_the_front_end_rejects_what_may_be_a_piece(signs):
 
 
 def test_the_board_turns_from_whole_frames_to_masks_and_back(signs):
-    pixels = trays.photographed(sheet(["o", "star"]))
+    pixels = trays.photographed(sheet(["star", "o", "star"]))
     with gspped.Recogniser(signs, "sim", frames=True) as board:
         for whole_frames, first in (True, None), (False, "o"), (True, None):
             found = gspped.detect(board, pixels, gspped.Search(whole_frames=whole_frames))
