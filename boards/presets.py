@@ -23,8 +23,6 @@ class Preset:
     capacity: int = Config.capacity
     references: int = Config.references
     """The least room that a build has for each."""
-    seed: int = 1
-    """Of the placer."""
 
     def config_for(self, model: Model, frames: bool = False) -> Config:
         least = Config(
@@ -44,7 +42,7 @@ PRESETS = {
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2), blocks=18),
     "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100), blocks=57),
     # More lanes would wait for the check, and with it they need more wire than the router can lay.
-    "fastest": Preset(pixels=64, lanes=8, clock_mhz=Fraction(100), blocks=90, seed=2),
+    "fastest": Preset(pixels=64, lanes=8, clock_mhz=Fraction(100), blocks=90),
 }
 
 

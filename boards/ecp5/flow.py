@@ -57,8 +57,7 @@ COMPACT = "techmap t:$alu r:Y_WIDTH<=7 %i\n"
 PLACE_AND_ROUTE = "--json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
 # More weight on timing makes the result of the other depend far more on the seed.
-# A wide core also has its late nets routed again, which costs nothing if there are none.
-PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65 --tmg-ripup"
+PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,6 @@ class Build:
 
 
 BUILDS = {
-    "fastest": Build("fastest"),
     "fast": Build("fast"),
     "standard": Build("standard"),
     "standard-45f": Build("standard", "45F"),
@@ -50,10 +49,10 @@ BUILDS = {
 }
 
 
-def builds(names: Sequence[str], seeds: Sequence[int] | None, complain: Complain) -> Iterator[Row]:
+def builds(names: Sequence[str], seeds: Sequence[int], complain: Complain) -> Iterator[Row]:
     """A build that does not fit or misses timing gets a complaint in place of its row."""
     for name in names:
-        for seed in seeds or [PRESETS[BUILDS[name].preset].seed]:
+        for seed in seeds:
             try:
                 _, report = flow.route(BUILDS[name].target(seed))
             except GsppedError as error:

@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
     add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="speed: numbers of shapes")
     add("--only", nargs="+", choices=builds.BUILDS, help="builds: run just these")
-    add("--seeds", type=int, nargs="+", help="builds: of the placer (default: the preset's)")
+    add("--seeds", type=int, nargs="+", default=[1], help="builds: of the placer (default: 1)")
     json_option(parser)
 
 

@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--fpga", type=str.upper, choices=FPGAS, help="default: the board's largest")
     core_options(parser, "standard, or small on the 12F")
     add("--clock", type=Fraction, metavar="MHZ", help="default: the preset's")
-    add("--seed", type=int, help="of the placer (default: the preset's)")
+    add("--seed", type=int, default=flow.Target.seed, help="of the placer (%(default)s)")
     add("--out", type=Path, help="default: out/BOARD")
     loading = parser.add_mutually_exclusive_group()
     loading.add_argument("--program", action="store_true", help="then load it into the FPGA")
@@ -74,10 +74,12 @@ def run(args: Namespace, console: Console) -> None:
     if args.program or args.flash:
         tools.programmer()
     preset = args.preset or FPGAS[size].preset
+    if preset == "fastest":
+        console.say("With the check, fastest has only the rate of fast, so that core is built.")
+        preset = "fast"
     model, config = chosen_core(args, preset, console)
     clock = PRESETS[preset].clock_for(config) if args.clock is None else args.clock
-    seed = PRESETS[preset].seed if args.seed is None else args.seed
-    target = flow.Target(board, size, config, clock, seed)
+    target = flow.Target(board, size, config, clock, args.seed)
     check_room(board, size, preset, config, model, str(args.model or "MODEL"))
     report = flow.build(target, model.bank, out)
 

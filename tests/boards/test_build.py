@@ -176,6 +176,18 @@ def test_table_of_builds(fake, capsys):
     assert "small, seed 2: the design misses timing" in err
 
 
+def test_fastest_builds_the_core_of_fast(monkeypatch, tmp_path, demo_model):
+    def stop(target, *_):
+        raise LookupError(target)
+
+    monkeypatch.setattr(flow, "build", stop)
+    store.save(demo_model, tmp_path / "m.gspped")
+    options = "--model", str(tmp_path / "m.gspped"), "--out", str(tmp_path)
+    with pytest.raises(LookupError) as caught:
+        main(["build", "--board", "ulx3s", "--preset", "fastest", *options])
+    assert caught.value.args == (BUILDS["fast"].target(1),)
+
+
 def test_manual_lists_the_builds_of_the_benchmark():
     manual = (Path(__file__).parents[2] / "docs" / "performance.md").read_text()
     listed = re.findall(r"^\| `([\w-]+)` \| (\d\dF) \| ([\d.]+) \|", manual, re.MULTILINE)
