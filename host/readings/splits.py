@@ -13,7 +13,7 @@ from gspped.model.formats import Array
 from gspped.model.mask import fit
 
 from ..answers import Answer
-from ..pictures.blobs import mended
+from ..pictures.blobs import mended, padded
 from ..pictures.neighbours import Group, connected, merged
 from ..pictures.placing import part_of
 from ..pictures.shapes import Shape
@@ -175,5 +175,5 @@ class _Atoms:
 def _is_plain(shape: Shape) -> bool:
     solid = shape.silhouette.view(np.uint8)
     hull = cv2.fillConvexPoly(np.zeros_like(solid), cv2.convexHull(cv2.findNonZero(solid)), 1)
-    holes = cv2.connectedComponents(1 - np.pad(solid, 1), connectivity=4)[0] > 2
+    holes = cv2.connectedComponents(1 - padded(solid, 1), connectivity=4)[0] > 2
     return not holes and cv2.countNonZero(solid) > CONVEX * cv2.countNonZero(hull)

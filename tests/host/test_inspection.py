@@ -10,6 +10,7 @@ from PIL import Image
 import gspped
 from gspped.host.benchmarks import trays
 from gspped.host.benchmarks.inspection import PARTS, damaged
+from gspped.host.benchmarks.look_alikes import angle_error
 from gspped.model.outline import NO_OUTLINE
 from gspped.model.synthetic import shapes
 
@@ -41,8 +42,8 @@ def test_a_good_part_passes_and_has_its_angle(recogniser, random, name):
         if name == "washer":
             assert found.answer.angle is None
         else:
-            period = 360 / found.answer.symmetry
-            assert abs((found.answer.angle - degrees + period / 2) % period - period / 2) < 0.2
+            assert found.answer.symmetry and found.answer.angle is not None
+            assert angle_error(found.answer, degrees) < 0.2
 
 
 @pytest.mark.parametrize("name", NAMES)
