@@ -1,16 +1,16 @@
 """The sizes of core that are known to meet timing, and the FPGAs that they go into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from gspped.hdl.config import Config
-from gspped.model.descriptor.method import PAPER
+from gspped.model.descriptor.method import PAPER, Method
 from gspped.model.trained import Model
 
 SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
-FRAME_BLOCKS = 147
-"""The block memories of the front end."""
+WIDE_LANES, WIDE_RUNS = 4, 8192
+"""All that an 85F has block memories for, with both a wide core and the front end."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,14 @@ class Preset:
     capacity: int = Config.capacity
     references: int = Config.references
     """The least room that a build has for each."""
+    frame_pixels: int = 1
+
+    def config(self, method: Method, frames: bool = False) -> Config:
+        sizes = self.pixels, self.lanes, self.capacity, frames, self.references
+        return Config(method, *sizes, frame_pixels=self.frame_pixels)
 
     def config_for(self, model: Model, frames: bool = False) -> Config:
-        least = Config(
-            model.bank.method, self.pixels, self.lanes, self.capacity, frames, self.references
-        )
-        return least.grown_for(model)
+        return self.config(model.bank.method, frames).grown_for(model)
 
     def clock_for(self, config: Config) -> Fraction:
         slower = config.method is PAPER or config.frames
@@ -40,10 +42,17 @@ PRESETS = {
         pixels=4, lanes=1, clock_mhz=Fraction(225, 2), blocks=10, capacity=512, references=16
     ),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2), blocks=18),
-    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100), blocks=57),
-    # More lanes would wait for the check, and with it they need more wire than the router can lay.
-    "fastest": Preset(pixels=64, lanes=8, clock_mhz=Fraction(100), blocks=90),
+    "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100), blocks=57, frame_pixels=16),
+    # For export alone: it needs more block memories than an 85F has.
+    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100), blocks=125, frame_pixels=16),
 }
+
+
+def on_board(config: Config) -> Config:
+    """What becomes of a preset's design in an FPGA. Exported Verilog has no such limits."""
+    if config.frames and config.wide:
+        config = replace(config, lanes=WIDE_LANES, runs=WIDE_RUNS)
+    return replace(config, colour=config.frames)
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,44 @@ from dataclasses import replace
 from gspped.hdl.bank.templates import template_blocks
 from gspped.hdl.check.references import reference_blocks
 from gspped.hdl.config import Config
+from gspped.hdl.frames.backlog import MARK, WORD, room_for_items, room_for_words
+from gspped.hdl.frames.formats import KEPT
+from gspped.hdl.frames.sieve import ENTRY
+from gspped.hdl.parts.memories import DEEPEST, slice_width
 from gspped.model.errors import GsppedError
 from gspped.model.trained import Model
 
 from .catalogue import BOARDS
-from .presets import FPGAS, FRAME_BLOCKS, PRESETS
+from .presets import FPGAS, PRESETS, on_board
 from .spec import BoardSpec
+
+FRAME_BLOCKS = 23
+"""Those block memories of the front end that are the same in every build."""
 
 
 def blocks(preset: str, config: Config) -> int:
     """Of a `robust` design, without synthesising it."""
-    fixed = PRESETS[preset].blocks + FRAME_BLOCKS * config.frames
+    fixed = PRESETS[preset].blocks + (_frame_blocks(config) if config.frames else 0)
     return fixed + template_blocks(config) + reference_blocks(config)
+
+
+def _frame_blocks(config: Config) -> int:
+    """Each memory of the front end is cut into slices of whole blocks."""
+
+    def sliced(bits: int, depth: int) -> int:
+        rows = min(depth, DEEPEST)
+        return -(-bits // slice_width(rows)) * depth // rows
+
+    items = room_for_items(config)
+    return (
+        FRAME_BLOCKS
+        + 2 * (config.frame_pixels > 2)
+        + sliced(KEPT.size, 2048) * config.runs // 2048
+        + sliced(config.runs.bit_length() - 1, config.runs)
+        + sliced(WORD.size, room_for_words(config))
+        + sliced(MARK.size, max(items, 1024))
+        + sliced(ENTRY.size, items)
+    )
 
 
 def check_room(
@@ -41,7 +67,7 @@ def _ways(
     """The most similar build that holds the model, and a smaller model that this one holds."""
 
     def fits(size: str, name: str, model: Model) -> bool:
-        return blocks(name, PRESETS[name].config_for(model, frames)) <= FPGAS[size].ebr
+        return blocks(name, on_board(PRESETS[name].config_for(model, frames))) <= FPGAS[size].ebr
 
     def command(size: str, name: str) -> str:
         sold = next(each for each in (board, *BOARDS.values()) if size in each.platforms)

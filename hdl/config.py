@@ -9,6 +9,7 @@ from gspped.model.check.records import MOST_REFERENCES
 from gspped.model.descriptor.method import INDEX, ROBUST, Method
 from gspped.model.errors import GsppedError
 from gspped.model.formats import SIDE
+from gspped.model.frames.formats import MOST_RUNS
 from gspped.model.trained import Model
 
 MOST_PIXELS = 32
@@ -17,6 +18,8 @@ MOST_MEMORIES = 8
 """Each takes ten block memories or more, however few templates it holds."""
 REFERENCE_STEP = 32
 """References that fill one row of block memories."""
+FRAME_PIXELS = 1, 2, 4, 8, 16
+LEAST_RUNS = 1024
 
 
 class CheckSize(NamedTuple):
@@ -55,6 +58,12 @@ class Config:
     """Whether the front end for whole frames stands before the core."""
     references: int = 128
     """That the check holds, if the method has one."""
+    frame_pixels: int = 1
+    """Pixels a clock of the front end."""
+    runs: int = MOST_RUNS
+    """That the front end's store holds."""
+    colour: bool = False
+    """Whether the front end can take YCbCr pixels. Behind the link it always can."""
 
     def __post_init__(self) -> None:
         if self.pixels not in (4, 8, 16, 32, 64):
@@ -69,6 +78,15 @@ class Config:
         if not 0 < self.references <= MOST_REFERENCES:
             raise GsppedError(
                 f"the room for references must be 1 to {MOST_REFERENCES}, not {self.references}"
+            )
+        if self.frame_pixels not in FRAME_PIXELS:
+            raise GsppedError(
+                f"the front end takes 1, 2, 4, 8 or 16 pixels a clock, not {self.frame_pixels}"
+            )
+        if not LEAST_RUNS <= self.runs <= MOST_RUNS or self.runs.bit_count() != 1:
+            raise GsppedError(
+                f"the room for runs must be a power of two from {LEAST_RUNS} to {MOST_RUNS}, "
+                f"not {self.runs}"
             )
 
     def grown_for(self, model: Model) -> Config:
@@ -107,7 +125,7 @@ class Config:
 
     @property
     def ways(self) -> int:
-        """Descriptors that take the shapes in turn."""
+        """Descriptors, and checks, that take the shapes in turn."""
         return -(-self.pixels // MOST_PIXELS)
 
     @property

@@ -9,6 +9,7 @@ from gspped.model.check.records import WORD
 from .bank.bank import Bank, control_ports
 from .check.check import Check
 from .check.references import word_ports
+from .check.ways import Checks
 from .config import Config
 from .descriptor.chain import Descriptor
 from .descriptor.ways import Ways
@@ -49,7 +50,9 @@ class Core(Stage):
         forward(m, controls, self, bank)
         self.reference_interval = 0
         if method.checked:
-            m.submodules.check = check = Check(config, packed.words)
+            m.submodules.check = check = (Checks if config.ways > 1 else Check)(
+                config, packed.words
+            )
             stages.append(check)
             self.reference_interval = check.reference_interval
             connect(m, self.i, descriptor.i, check.mask)

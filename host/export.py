@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,21 @@ from numpy.random import Generator
 
 from gspped.hdl.axi import AxiCore, mask_width
 from gspped.hdl.config import Config
-from gspped.hdl.frames.axi import AxiVideo
+from gspped.hdl.frames.axi import SETTING_PORTS, AxiVideo
 from gspped.hdl.loader import model_packet
 from gspped.hdl.parts import verilog
 from gspped.model import files, mask
 from gspped.model.formats import SIDE, Array, Record
+from gspped.model.frames.background import SETTLING
 from gspped.model.frames.finder import Finder
-from gspped.model.frames.formats import PIXEL, SUMMARY, Settings, object_record
+from gspped.model.frames.formats import (
+    COLOUR,
+    SUMMARY,
+    Limits,
+    Settings,
+    detail_record,
+    object_record,
+)
 from gspped.model.frames.reports import Reports
 from gspped.model.synthetic import patterns
 from gspped.model.synthetic.shapes import corner_cases
@@ -36,16 +43,18 @@ Vectors = tuple[dict[str, str], dict[str, Any]]
 """Files, and what `core.json` says about them."""
 
 
-def export(model: Model, config: Config, folder: Path) -> Path:
+def export(model: Model, config: Config, folder: Path, line_scan: bool = False) -> Path:
     """Returns the Verilog file. No name that a user chose goes into it, only into `core.json`."""
     random = np.random.default_rng(0)
     views = [
         view(picture, random, damage=DAMAGE * (index % 4 == 0), upright=model.options.upright)[0]
         for index, picture in enumerate(random.choice(model.examples.masks, VIEWS))
     ]
+    top: AxiCore | AxiVideo
     if config.frames:
-        module, top = "gspped_video", AxiVideo(config, model.bank)
-        texts, about = _frame_vectors(model, views, random)
+        module, top = "gspped_video", AxiVideo(config, model.bank, line_scan)
+        texts, about = _frame_vectors(model, config, line_scan, views, random)
+        about["blanking_cycles"] = top.blanking
     else:
         module, top = "gspped_core", AxiCore(config, model.bank)
         texts, about = _mask_vectors(model, views, mask_width(config))
@@ -90,22 +99,42 @@ def _mask_vectors(model: Model, views: list[Array], width: int) -> Vectors:
     return texts, {"result_bits": _widths(method.result)}
 
 
-def _frame_vectors(model: Model, views: list[Array], random: Generator) -> Vectors:
-    """Three views, of which the edge cuts the first, and one that has to be shrunk."""
+def _frame_vectors(
+    model: Model, config: Config, line_scan: bool, views: list[Array], random: Generator
+) -> Vectors:
+    """Three views, of which the edge cuts the first, and one that has to be shrunk. The frame is
+    shown until the background is known and, in an endless picture, until a part spans two."""
     method = model.bank.method
     inside = np.pad(np.hstack(views[:3]), ((2, SIDE // 2), (0, 2)))
     large = np.repeat(np.repeat(views[3], 3, axis=0), 3, axis=1)[::2, ::2]
-    levels = patterns.grey(np.hstack([inside, np.pad(large, (1, 1))]), random)
-    settings = Settings(width=levels.shape[1], height=len(levels), least=20)
-    reports = Reports.of(model.bank, Finder()(levels, settings))
+    inside = np.hstack([inside, np.pad(large, (1, 1))])
+    inside = np.roll(inside, SIDE * line_scan, axis=0)
+    pixels = (patterns.coloured if config.colour else patterns.grey)(inside, random)
+    settings = Settings(
+        *inside.shape[::-1],
+        least=20,
+        threshold=64 if config.colour else 127,
+        colour=config.colour,
+        endless=line_scan,
+    )
+    finder, showings = Finder(Limits(config.runs)), (1 + SETTLING * config.colour) * (1 + line_scan)
+    reports = [Reports.of(model.bank, finder(pixels, settings)) for _ in range(showings)]
     texts = {
-        "frame.hex": _hex(patterns.pixels(levels).astype("<u2").view(np.uint8).reshape(-1, 2)),
-        "reports.hex": _hex(reports.pack(method)),
+        "frame.hex": _hex(patterns.beats(pixels, config.frame_pixels)),
+        "reports.hex": _hex(np.vstack([each.pack(method) for each in reports])),
+        "details.hex": _hex(np.vstack([each.details(method) for each in reports])),
     }
+    pixel = _widths(COLOUR) if config.colour else {"level": 8}
     return texts, {
-        "frame": {name: int(value) for name, value in asdict(settings).items()},
-        "pixel_bits": _widths(PIXEL),
+        "frame_pixels": config.frame_pixels,
+        "runs": config.runs,
+        "colour": config.colour,
+        "line_scan": line_scan,
+        "frame": {name: int(getattr(settings, name)) for name in SETTING_PORTS},
+        "showings": showings,
+        "pixel_bits": pixel | {"first": 1, "last": 1},
         "object_bits": _widths(object_record(method)),
+        "detail_bits": _widths(detail_record(method)),
         "summary_bits": _widths(SUMMARY),
     }
 

@@ -15,6 +15,7 @@ from gspped.model.arrays import as_silhouette
 from gspped.model.bank import Bank
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
+from gspped.model.frames.background import settled
 from gspped.model.frames.formats import Settings
 from gspped.model.frames.reports import Reports
 from gspped.model.mask import fit
@@ -125,19 +126,25 @@ class Recogniser:
                 return self._holding(self.board, self.model.bank).classify(masks)
             return self.model.bank.classify(masks)
 
-    def reports(self, levels: Array, settings: Settings) -> Reports:
-        """The front end's own records for the next frame of bytes."""
-        if levels.dtype != np.uint8 or levels.shape != (settings.height, settings.width):
-            raise GsppedError("a frame must be an array of bytes of the size in its settings")
+    def reports(self, pixels: Array, settings: Settings) -> Reports:
+        """The front end's own records for the next frame of bytes. A colour frame is taken for a
+        still picture, which shows its own background."""
+        shape = (settings.height, settings.width) + (3,) * settings.colour
+        if pixels.dtype != np.uint8 or pixels.shape != shape:
+            raise GsppedError(
+                f"a frame must be an array of bytes of the size in its settings, which is {shape}"
+            )
         if self._lacks_frames:
             raise GsppedError("the simulated board takes whole frames only with frames=True")
         from .symbols import without_pieces
 
+        grid = settled(pixels) if settings.colour and pixels.size else None
         with self._turn():
             bank = without_pieces(self.model)
             if self.board:
-                return self._holding(self.board, bank).reports(levels, settings)
-            return Reports.of(bank, self._finder(levels, settings))
+                return self._holding(self.board, bank).reports(pixels, settings, grid)
+            self._finder.raster.fixed = grid
+            return Reports.of(bank, self._finder(pixels, settings))
 
     @staticmethod
     def _holding(board: Board, bank: Bank) -> Board:

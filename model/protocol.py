@@ -44,6 +44,8 @@ class FrameCommand(enum.IntEnum):
     FRAME = 8
     PIXELS = 9
     REPORTS = 10
+    BACKGROUND = 12
+    DETAILS = 13
 
 
 class Status(enum.IntEnum):

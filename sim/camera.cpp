@@ -39,7 +39,7 @@ Camera *camera_open(uint64_t core_period, uint64_t pixel_period) {
 
 void camera_close(Camera *camera) { delete camera; }
 
-// The fields of SETTINGS, in order.
+// The fields of SETTINGS that have ports, in order.
 void camera_set(Camera *camera, const uint32_t *settings) {
     Vtop &top = camera->top;
     top.frame_width = settings[0];
@@ -51,21 +51,25 @@ void camera_set(Camera *camera, const uint32_t *settings) {
     top.frame_dark = settings[6];
 }
 
-// Plays one beat a pixel clock: a packed PIXEL, with `tvalid` above it. Keeps `size` bytes of each
-// report, and the beat at which it came. Returns their number.
-size_t camera_run(Camera *camera, const uint16_t *beats, size_t count, uint8_t *reports,
-                  size_t size, uint64_t *times) {
+// Plays one beat a pixel clock. Each has `size` bytes, of which the last holds `tuser`, `tlast` and
+// `tvalid`. Keeps `record` bytes of each report and `details` of its `tuser`, and the beat at which
+// it came. Returns their number.
+size_t camera_run(Camera *camera, const uint8_t *beats, size_t count, size_t size, uint8_t *reports,
+                  size_t record, size_t details, uint64_t *times) {
     Vtop &top = camera->top;
     size_t received = 0;
     for (size_t beat = 0; beat < count;) {
         bool core = camera->core_edge <= camera->pixel_edge;
         bool pixel = camera->pixel_edge <= camera->core_edge;
-        top.s_axis_video_tdata = beats[beat] & 0xff;
-        top.s_axis_video_tuser = beats[beat] >> 8 & 1;
-        top.s_axis_video_tlast = beats[beat] >> 9 & 1;
-        top.s_axis_video_tvalid = beats[beat] >> 10 & 1;
+        const uint8_t *given = beats + beat * size, marks = given[size - 1];
+        std::memcpy(static_cast<void *>(&top.s_axis_video_tdata), given, size - 1);
+        top.s_axis_video_tuser = marks & 1;
+        top.s_axis_video_tlast = marks >> 1 & 1;
+        top.s_axis_video_tvalid = marks >> 2 & 1;
         if (core && top.m_axis_report_tvalid) {
-            std::memcpy(reports + received * size, top.m_axis_report_tdata.data(), size);
+            uint8_t *report = reports + received * (record + details);
+            std::memcpy(report, top.m_axis_report_tdata.data(), record);
+            std::memcpy(report + record, &top.m_axis_report_tuser, details);
             times[received++] = beat;
         }
         camera->tick(core, pixel);

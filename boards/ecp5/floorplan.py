@@ -21,7 +21,6 @@ SLICES = [
 ]
 """The row and the first site for each 36 bits of a template, which all memories keep side by side.
 Neighbours are added first, so they follow a winding path."""
-MEMORIES = 8
 COPY_ROWS = 70, 82
 RING = 46, 13
 """The link's buffer has no output register, so it must be near its reader. Two descriptors leave
@@ -32,9 +31,9 @@ MULTIPLIERS = {"axes": (10, 0), "moments": (10, 12), "pose": (34, 0), "window_mo
 
 def suits(fpga: str, config: Config) -> bool:
     return (
-        (fpga, config.method, config.memories) == ("85F", ROBUST, MEMORIES)
+        (fpga, config.method) == ("85F", ROBUST)
         and config.pixels >= MOST_PIXELS
-        and config.capacity <= MEMORIES * BLOCK_DEPTH
+        and config.capacity <= config.memories * BLOCK_DEPTH
     )
 
 
@@ -44,7 +43,7 @@ def pin(module: Module) -> None:
     for path, cell in module["cells"].items():
         path = path.replace("\\", "")
         side = int(".way1." in path)
-        if ".check." in path:
+        if ".check." in path or ".frames." in path:
             continue
         if cell["type"] == "MULT18X18D":
             multipliers[side, path.split(".")[-2]].append((path, cell))
@@ -56,7 +55,7 @@ def pin(module: Module) -> None:
             copies[side, int(found[1])] = cell
         elif path.endswith(".receiver.ring.0.0"):
             rings.append(cell)
-    if len(templates) != MEMORIES * len(SLICES) or not copies:
+    if {part for _, part in templates} != set(range(len(SLICES))) or not copies:
         raise ValueError("the netlist does not have the memories that the floorplan knows")
 
     for (memory, part), cell in templates.items():

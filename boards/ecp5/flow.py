@@ -75,10 +75,8 @@ class Target:
             raise GsppedError(f"the {self.board.title} has a {sold}, not a {self.fpga}")
         if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
             raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
-        if self.config.frames and (self.fpga != "85F" or self.config.wide):
-            raise GsppedError(
-                "--frames needs the block memories that an 85F has beside a small or standard core"
-            )
+        if self.config.frames and self.fpga not in ("45F", "85F"):
+            raise GsppedError("--frames needs the block memories of a 45F or an 85F")
         Dividers.find(oscillator_mhz(platform_of(self.board, self.fpga)), self.clock_mhz)
 
 
@@ -153,6 +151,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         "capacity": config.capacity,
         "references": config.references * config.method.checked,
         "frames": config.frames,
+        "frame_pixels": config.frame_pixels * config.frames,
+        "runs": config.runs * config.frames,
         "seed": target.seed,
         "clock_mhz": clock,
         **figures,

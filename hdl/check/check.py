@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat
 from amaranth.lib import data, stream
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import In, Member
 
 from gspped.model.check.choice import CHOICE
 from gspped.model.check.records import ENTRY
@@ -42,6 +42,16 @@ STANCES = 6
 """That may wait for their results."""
 
 
+def check_ports(config: Config) -> dict[str, Member]:
+    return {
+        "mask": sink(config.pixels),
+        "stance": sink(STANCE),
+        "i": sink(config.method.result),
+        "settings": In(shape(config.method.settings)),
+        "o": source(config.method.result),
+    } | word_ports()
+
+
 class Check(Stage):
     """`mask`: `config.words` words a mask. `stance`: its STANCE. `i`: the result of its search.
     `o`: the final result. `settings`: held steady. Use the `word_ports` only while it is empty.
@@ -52,14 +62,7 @@ class Check(Stage):
 
     def __init__(self, config: Config, words: Sequence[int] = ()) -> None:
         result = config.method.result
-        super().__init__(
-            mask=sink(config.pixels),
-            stance=sink(STANCE),
-            i=sink(result),
-            settings=In(shape(config.method.settings)),
-            o=source(result),
-            **word_ports(),
-        )
+        super().__init__(**check_ports(config))
         m = self.m
         m.submodules.references = references = References(config, words)
         m.submodules.fan = fan = Fan(config)

@@ -2,19 +2,14 @@
 
 from dataclasses import replace
 
-from amaranth import Array as Choice
-from amaranth import Module
 from amaranth.lib import stream
 
 from gspped.model.descriptor.stance import STANCE
 
 from ..config import Config
 from ..parts.streams import (
-    Counter,
     Stage,
-    Stream,
     connect,
-    fire,
     held,
     queue,
     registered,
@@ -22,6 +17,7 @@ from ..parts.streams import (
     sink,
     source,
 )
+from ..parts.turns import collect, deal
 from .chain import Descriptor
 
 
@@ -37,29 +33,15 @@ class Ways(Stage):
             i=sink(config.pixels), o=source(config.method.descriptor), stance=source(STANCE)
         )
         m, narrow = self.m, replace(config, pixels=config.pixels // config.ways)
-        words = registered(m, self.i)
-        word = Counter(m, config.words, fire(words))
-        filling = Counter(m, config.ways, fire(words) & word.last).value
+        shares = [stream.Signature(config.pixels).create() for _ in range(config.ways)]
+        deal(m, registered(m, self.i), shares, config.words)
 
         ways = [Descriptor(narrow) for _ in range(config.ways)]
-        for index, way in enumerate(ways):
+        for index, (way, share) in enumerate(zip(ways, shares, strict=True)):
             m.submodules[f"way{index}"] = way
-            share = stream.Signature(config.pixels).create()
-            with m.If(filling == index):
-                connect(m, words, share)
-            m.d.comb += share.payload.eq(words.payload)
             waiting = queue(m, registered(m, share), config.words - config.words // config.ways + 1)
             connect(m, regroup(m, waiting, narrow.pixels), way.i)
-        _in_turn(m, [way.o for way in ways], self.o)
-        _in_turn(m, [held(m, way.stance, 1) for way in ways], self.stance)
+        collect(m, [way.o for way in ways], self.o)
+        collect(m, [held(m, way.stance, 1) for way in ways], self.stance)
         self.latency = 4 + narrow.words - config.words + way.latency
         self.interval = -(-way.interval // config.ways)
-
-
-def _in_turn(m: Module, producers: list[Stream], consumer: Stream) -> None:
-    taking = Counter(m, len(producers), fire(consumer)).value
-    m.d.comb += [each.ready.eq(consumer.ready & (taking == k)) for k, each in enumerate(producers)]
-    m.d.comb += [
-        consumer.valid.eq(Choice(each.valid for each in producers)[taking]),
-        consumer.payload.eq(Choice(each.payload.as_value() for each in producers)[taking]),
-    ]

@@ -1,49 +1,89 @@
 """The front end: every stage from pixels to the masks of a frame's objects."""
 
 from gspped.model.formats import SIDE
-from gspped.model.frames.formats import LIMITS, Limits
+from gspped.model.frames.formats import CENTRE, LIMITS
 
-from ..parts.streams import Stage, assign, connect, forward, handshake, registered, source
-from .components import Components
-from .lists import Lists
-from .runs import Runs, video_ports
-from .shrink import Shrink
-from .sieve import FINDING, Sieve
+from ..config import Config
+from ..parts.streams import Stage, connect, forward, handshake, source
+from .backlog import Backlog, room_for_items
+from .blobs import Blobs
+from .centre import Centre
+from .formats import video_ports
+from .levels import Levels
+from .nesting import Nesting
+from .pairs import Pairs
+from .places import FINDING, Places
+from .runs import Runs
+from .shrink import Scale, Shrink
+from .sieve import Sieve
+from .store import Store
 
 
 class Finder(Stage):
-    """See `video_ports`. `o`: a FINDING for each object, and then the frame's summary.
-    `masks`: one row a word, for each object that is not cut; it may come before its finding.
+    """See `video_ports`. `o`: a FINDING for each object, and then the frame's summary. For each
+    object that is not cut, `masks` then gives one row a word, and `centres` its centroid.
 
-    Both outputs may stall. The frame in hand and the next are then kept, and later ones skipped.
+    The outputs may stall. The objects then wait in the store and the rows in the backlog, and once
+    that is full, frames end with a fault.
     """
 
-    def __init__(self, limits: Limits = LIMITS) -> None:
-        super().__init__(**video_ports(), o=source(FINDING), masks=source(SIDE))
+    def __init__(self, config: Config, objects: int = LIMITS.objects) -> None:
+        ports = video_ports(config)
+        super().__init__(**ports, o=source(FINDING), masks=source(SIDE), centres=source(CENTRE))
         m = self.m
-        m.submodules.runs = runs = Runs(limits)
-        m.submodules.components = components = Components()
-        m.submodules.sieve = sieve = Sieve(limits)
-        m.submodules.lists = lists = Lists(limits)
+        m.submodules.levels = levels = Levels(config)
+        m.submodules.backlog = backlog = Backlog(config)
+        m.submodules.runs = runs = Runs()
+        m.submodules.pairs = pairs = Pairs(config.runs)
+        m.submodules.nesting = nesting = Nesting()
+        m.submodules.blobs = blobs = Blobs()
+        m.submodules.sieve = sieve = Sieve(objects, room_for_items(config))
+        m.submodules.places = places = Places()
+        m.submodules.scale = scale = Scale()
+        m.submodules.store = store = Store(config.runs)
         m.submodules.shrink = shrink = Shrink()
-        self.blanking = runs.blanking
+        m.submodules.centre = centre = Centre()
+        self.blanking = levels.blanking
 
-        forward(m, video_ports(), self, runs)
-        connect(m, registered(m, runs.o), components.i)
-        connect(m, components.o, sieve.i)
-        connect(m, runs.scan, sieve.scan)
-        connect(m, sieve.o, self.o)
-        handshake(m, sieve.whole, lists.i, shrink.i)
-        m.d.comb += lists.i.payload.eq(sieve.whole.payload.component)
-        place = sieve.whole.payload.place
-        m.d.comb += assign(shrink.i.payload, width=place.width, height=place.height)
-        connect(m, lists.o, shrink.strokes)
-        connect(m, shrink.o, self.masks)
+        forward(m, ports, self, levels)
+        for producer, consumer in (
+            (levels.headers, pairs.headers),
+            (backlog.marks, runs.marks),
+            (backlog.words, runs.words),
+            (runs.rows, pairs.rows),
+            (runs.o, pairs.lower),
+            (nesting.above, pairs.upper),
+            (store.addresses, pairs.addresses),
+            (pairs.o, nesting.i),
+            (sieve.o, places.i),
+            (places.o, self.o),
+            (places.whole, scale.i),
+            (shrink.o, self.masks),
+            (centre.o, self.centres),
+        ):
+            connect(m, producer, consumer)
+        for producer, consumer in (
+            (nesting.o, blobs.i),
+            (blobs.puts, store.puts),
+            (blobs.change, sieve.change),
+            (blobs.ended, sieve.i),
+            (pairs.end, sieve.end),
+            (sieve.changes, store.changes),
+            (store.o, shrink.strokes),
+            (store.o, centre.strokes),
+        ):
+            m.d.comb += [consumer.valid.eq(producer.valid), consumer.payload.eq(producer.payload)]
+        handshake(m, scale.o, store.i, shrink.i, centre.i)
         m.d.comb += [
-            sieve.header.eq(runs.header),
-            lists.linking.eq(components.linking),
-            runs.look.eq(lists.look),
-            runs.index.eq(lists.index),
-            lists.seen.eq(runs.seen),
-            lists.span.eq(runs.span),
+            backlog.i.eq(levels.o),
+            pairs.freed.eq(blobs.freed),
+            pairs.room.eq(sieve.room),
+            blobs.width.eq(pairs.header.settings.width),
+            sieve.header.eq(pairs.header),
+            sieve.line.eq(pairs.line),
+            sieve.begin.eq(pairs.begin),
+            store.i.payload.eq(scale.o.payload.object),
+            shrink.i.payload.eq(scale.o.payload.scale),
+            shrink.beat.eq(store.beat),
+            centre.i.payload.eq(scale.o.payload.object.area),
         ]

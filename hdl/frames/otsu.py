@@ -5,66 +5,57 @@ from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
 from gspped.model.formats import BYTE, Format
-from gspped.model.frames.otsu import CONTRAST, MEAN, SAMPLES
+from gspped.model.frames.otsu import COLUMN_STEP, CONTRAST, MEAN, SAMPLES
 
 from ..parts.arithmetic import divide
-from ..parts.memories import block
-from ..parts.pipeline import Job, Pipeline
-from ..parts.streams import Stage, assign, shape
+from ..parts.pipeline import Job, Pipeline, delayed
+from ..parts.streams import Stage, assign, fire, regroup, shape
+from .histogram import bins, spread, survey, survey_ports
 
 LEVELS = BYTE.high + 1
 CLASS = data.StructLayout(
     {"count": shape(SAMPLES), "sum": shape(Format(0, SAMPLES.high * BYTE.high))}
 )
 SPLIT = data.StructLayout({"below": CLASS, "above": CLASS})
+SAMPLE = data.StructLayout({"level": shape(BYTE), "present": 1})
 MEASURED = data.StructLayout({"threshold": shape(BYTE), "known": 1})
 
 
 class Otsu(Stage):
-    """`begin`, `end`: pulses around a frame; `whole` comes with `end`, which may meet the next
-    `begin`. `sample`: count `level`, at most every fourth cycle.
+    """See `survey_ports`. `samples`: those of one beat.
 
-    `measured` changes within `latency` cycles of a whole frame's end. A frame that begins before
-    that is not measured.
+    `measured` changes within `latency` cycles of a whole frame's end.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lanes: int) -> None:
         super().__init__(
-            begin=In(1),
-            end=In(1),
-            whole=In(1),
-            sample=In(1),
-            level=In(shape(BYTE)),
+            **survey_ports(),
+            samples=In(data.ArrayLayout(SAMPLE, -(-lanes // COLUMN_STEP))),
             measured=Out(MEASURED),
         )
         m = self.m
-        write, read = block(m, shape(SAMPLES), LEVELS, contents=())
-        # A reset leaves the histogram as it is, so it must leave this too.
-        dirty = Signal(reset_less=True)
-        counting, taking, wanted, level = Signal(), Signal(), Signal(), Signal(shape(BYTE))
+        taking, level, even = Signal(), Signal(shape(BYTE)), Signal()
+        beats = stream.Signature(self.samples.shape().size).create()
+        m.d.comb += [beats.payload.eq(self.samples), beats.valid.eq(self.samples[0].present)]
+        waiting, settling = spread(m, beats, lanes)
+        samples = regroup(m, waiting, SAMPLE.size)
+        m.d.sync += even.eq(~even)
+        m.d.comb += samples.ready.eq(even)
+        sample = delayed(m, SAMPLE(samples.payload))
+        counting = Pipeline(m, fire(samples)).valid_after(1) & sample.present
 
         # A sample adds one to its bin; the search takes a bin and leaves zero.
-        pipe = Pipeline(m, counting | taking)
-        address = pipe.stage(Mux(taking, level, self.level))
-        m.d.comb += read.addr.eq(address)
-        pipe.stage()
-        count = pipe.stage(read.data)
-        taken = pipe.valid & pipe.keep_input(taking)
-        (weight,) = (product := pipe.branch()).products((count, pipe.keep(address)))
-        weighed = product.valid & product.keep_input(taking)
-        m.d.comb += [
-            write.data.eq(pipe.stage(Mux(pipe.keep_input(taking), 0, count + 1))),
-            write.addr.eq(pipe.keep(address)),
-            write.en.eq(pipe.valid),
-        ]
-        settled = pipe.keep_input(self.end)
+        product, index, count = bins(m, SAMPLES, counting, taking, Mux(taking, level, sample.level))
+        taken = product.valid
+        (weight,) = product.products((count, index))
+        weighed = product.valid
 
         splits = stream.Signature(SPLIT).create()
         split = Signal(SPLIT, reset_less=True)
         m.d.comb += splits.payload.eq(split)
         below, above = split.below, split.above
-        with m.If(write.en & ~pipe.keep_input(taking)):
-            m.d.sync += assign(above, count=above.count + 1, sum=above.sum + write.addr)
+        with m.If(counting):
+            m.d.sync += assign(above, count=above.count + 1, sum=above.sum + sample.level)
         with m.If(taken):
             m.d.sync += [below.count.eq(below.count + count), above.count.eq(above.count - count)]
         with m.If(weighed):
@@ -86,22 +77,14 @@ class Otsu(Stage):
         best, better = Signal.like(scores.payload, reset_less=True), Signal(reset_less=True)
         m.d.sync += better.eq(scores.payload.score > best.score)
 
+        done = Signal()
+        search, wanted = survey(m, self, settling, done)
         with m.FSM():
             with m.State("idle"):
-                m.d.sync += [split.eq(0), best.eq(0), wanted.eq(0)]
-                m.d.comb += counting.eq(self.begin & self.sample & ~dirty)
-                with m.If(dirty):
+                with m.If(self.idle):
+                    m.d.sync += [split.eq(0), best.eq(0)]
+                with m.If(search):
                     m.next = "take"
-                with m.Elif(self.begin):
-                    m.d.sync += dirty.eq(1)
-                    m.next = "count"
-            with m.State("count"):
-                m.d.comb += counting.eq(self.sample & ~self.end)
-                m.d.sync += wanted.eq(self.whole)
-                with m.If(self.end):
-                    m.next = "settle"
-            with m.State("settle"), m.If(settled):
-                m.next = "take"
             with m.State("take"):
                 m.d.comb += taking.eq(1)
                 m.d.sync += level.eq(level + 1)
@@ -122,8 +105,8 @@ class Otsu(Stage):
                 with m.Else():
                     m.next = "take"
             with m.State("done"):
-                m.d.sync += dirty.eq(0)
+                m.d.comb += done.eq(1)
                 with m.If(wanted & best.measured.known):
                     m.d.sync += self.measured.eq(best.measured)
                 m.next = "idle"
-        self.latency = pipe.depth + LEVELS * (product.depth + job.depth + 3) + 2
+        self.latency = settling + LEVELS * (product.depth + job.depth + 3) + 8

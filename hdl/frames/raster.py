@@ -1,103 +1,120 @@
-"""From a stream of grey levels to the rows of a two-tone picture."""
+"""Follows the lines and frames of a stream of pixels, and notices when they break."""
 
-from amaranth import Mux, Signal
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
-from gspped.model.frames.formats import COORDINATE, FAULT, LARGEST, PIXEL, SETTINGS, Fault
-from gspped.model.frames.otsu import COLUMN_STEP, ROW_STEP
+from gspped.model.frames.formats import FAULT, LARGEST, SETTINGS, Fault
 
+from ..config import Config
 from ..parts.pipeline import Pipeline
 from ..parts.streams import Stage, assign, shape, sink
-from .otsu import Otsu
+from .formats import POSITION, beat
 
-EVENTS = data.StructLayout(
-    {
-        "end": 1,
-        "fault": shape(FAULT),
-        "begin": 1,
-        "pixel": 1,
-        "inside": 1,
-        "column": shape(COORDINATE),
-        "row_end": 1,
-    }
-)
-"""A `row_end` comes with the last pixel of a good row. Every `begin` gets a later `end`, which may
-share its cycle with the next `begin`."""
+
+def events(config: Config) -> data.StructLayout:
+    """For one beat. `present` has a bit for each of its pixels that lies in a frame. A `row_end`
+    comes with the last beat of a good row. Every `begin` gets an `end` with the same beat or a
+    later one, or else `cut_off` comes with the next `begin`."""
+    flags = dict.fromkeys(("cut_off", "begin", "row_end", "end"), 1)
+    return data.StructLayout(
+        flags
+        | {"fault": shape(FAULT), "present": config.frame_pixels}
+        | {"column": range(LARGEST // config.frame_pixels), "row": POSITION}
+    )
 
 
 class Raster(Stage):
-    """`i`: pixels; always ready. `o`: EVENTS, which cannot be stalled.
+    """`i`: beats; always ready. `o`: their `events`, beside their `pixels`.
 
-    `current`: the settings as they were at the frame's first pixel, with the threshold in use.
-    `receiving`: inside a frame. After a fault or the last row, pixels are ignored until the next.
-    `blanking`: the cycles between frames that the automatic threshold needs.
+    `current`: the settings as they were at the first beat of the frame that `o` belongs to.
+    After a fault or the last row, beats are ignored until the next frame. In an endless picture
+    that begins by itself, once `height` lines have ended.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, config: Config) -> None:
+        lanes = config.frame_pixels
         super().__init__(
-            i=sink(PIXEL),
+            i=sink(beat(config)),
             settings=In(shape(SETTINGS)),
-            o=Out(EVENTS),
+            o=Out(events(config)),
+            pixels=Out(beat(config)["pixels"].shape),
             current=Out(shape(SETTINGS)),
             receiving=Out(1),
         )
         m, current, receiving = self.m, self.current, self.receiving
-        m.submodules.otsu = otsu = Otsu()
         m.d.comb += self.i.ready.eq(1)
         width, height = self.settings.width, self.settings.height
+        in_beat = lanes.bit_length() - 1
 
         pipe = Pipeline(m, self.i.valid)
-        pixel, first, wanted, unfit = pipe.stage(
+        given, wanted, unfit, new_line, new_frame, new_tail = pipe.stage(
             self.i.payload,
-            self.i.payload.first,
             self.settings,
             (width < 2) | (width > LARGEST) | (height < 1) | (height > LARGEST),
+            _extent(width, lanes),
+            _extent(height, 1),
+            Cat((width[:in_beat] == 0) | (width[:in_beat] > lane) for lane in range(lanes)),
         )
-        begin, goes_on = pipe.valid & first, pipe.valid & ~first & receiving
-        # Of the next pixel. The last column and the last row are known a cycle ahead.
-        column, row, last_but_one = (Signal(shape(COORDINATE), reset_less=True) for _ in range(3))
-        last_column, last_row = Signal(reset_less=True), Signal(reset_less=True)
-        ending, fault = Signal(), Signal(shape(FAULT), reset_less=True)
-        m.d.sync += [ending.eq(0), last_row.eq(row + 1 == current.height)]
-        with m.If(begin):
-            m.d.sync += [current.eq(wanted), column.eq(1), row.eq(0)]
-            m.d.sync += [last_but_one.eq(wanted.width - 2), last_column.eq(wanted.width == 2)]
-            m.d.sync += last_row.eq(wanted.height == 1)
-            with m.If(wanted.automatic & otsu.measured.known):
-                m.d.sync += current.threshold.eq(otsu.measured.threshold)
-            m.d.sync += [ending.eq(unfit | pixel.last), receiving.eq(~unfit & ~pixel.last)]
-            m.d.sync += fault.eq(Mux(unfit, Fault.BAD_SIZE, Fault.BAD_LINE))
-        with m.Elif(goes_on):
-            m.d.sync += [column.eq(column + 1), last_column.eq(column == last_but_one)]
-            with m.If(last_column):
-                m.d.sync += [column.eq(0), row.eq(row + 1)]
-            bad = last_column != pixel.last
-            m.d.sync += fault.eq(Mux(bad, Fault.BAD_LINE, Fault.NONE))
-            with m.If(bad | last_column & last_row):
-                m.d.sync += [ending.eq(1), receiving.eq(0)]
+        spanning, joined, begin = Signal(), Signal(), Signal()
+        m.d.comb += begin.eq(pipe.valid & (given.first | ~spanning & (wanted.endless | joined)))
+        resize = begin & ~joined
 
-        events = Signal(EVENTS)
+        def sized(new: Value) -> tuple[Any, Any]:
+            """As the frame in hand has it, and as this beat does."""
+            old = Signal.like(new, reset_less=True)
+            with m.If(resize):
+                m.d.sync += old.eq(new)
+            return old, Mux(resize, new, old)
+
+        line_end = pipe.valid & given.last
+        column, last_column = _count(m, *sized(new_line), begin, pipe.valid, given.last)
+        row, last_row = _count(m, *sized(new_frame), begin, line_end, Const(0))
+        taken = begin | pipe.valid & receiving
+        bad_size, bad_line = resize & unfit, last_column != given.last
+        bad = bad_size | bad_line
+        end = taken & (bad | given.last & last_row)
+        with m.If(pipe.valid):
+            m.d.sync += receiving.eq(taken & ~end)
+            m.d.sync += spanning.eq((spanning | begin) & ~(given.last & last_row))
+        with m.If(taken):
+            m.d.sync += joined.eq(end & ~bad & Mux(begin, wanted.endless, current.endless))
+        for name in SETTINGS.fields:
+            with m.If(resize if name in ("width", "height") else begin):
+                m.d.sync += current[name].eq(wanted[name])
         m.d.sync += assign(
-            events,
-            end=ending | begin & receiving,
-            fault=Mux(ending, fault, Fault.CUT_OFF),
+            self.o,
+            cut_off=begin & receiving,
             begin=begin,
-            pixel=begin | goes_on,
-            column=Mux(first, 0, column),
-            row_end=goes_on & last_column & pixel.last,
+            row_end=taken & given.last & ~bad,
+            end=end,
+            fault=Mux(bad_size, Fault.BAD_SIZE, Mux(bad_line, Fault.BAD_LINE, Fault.NONE)),
+            present=Mux(taken, Mux(given.last, sized(new_tail)[1], -1), 0),
+            column=column,
+            row=row,
         )
-        sampled = goes_on & (column % COLUMN_STEP == 0) & (row % ROW_STEP == 0)
-        level, sample = pipe.stage(pixel.level, begin | sampled)
-        m.d.comb += [
-            otsu.begin.eq(events.begin),
-            otsu.end.eq(events.end),
-            otsu.whole.eq(events.fault == Fault.NONE),
-            otsu.sample.eq(sample),
-            otsu.level.eq(level),
-        ]
-        m.d.sync += [
-            self.o.eq(events),
-            self.o.inside.eq((level > current.threshold) ^ current.dark),
-        ]
-        self.blanking = pipe.depth + otsu.latency
+        m.d.comb += self.pixels.eq(pipe.stage(given.pixels))
+
+
+def _extent(size: Value, step: int) -> Value:
+    """Whether a size takes one step, whether it takes two, and the number of its last but one."""
+    last_but_one = (size - step - 1).shift_right(step.bit_length() - 1)[: POSITION.width]
+    return Cat(size <= step, (size > step) & (size <= 2 * step), last_but_one)
+
+
+def _count(
+    m: Module, old: Value, now: Value, begin: Value, step: Value, wrap: Value
+) -> tuple[Value, Value]:
+    """The position of this beat, and whether it is the last one. That is known a step ahead."""
+    position, is_last = Signal(POSITION, reset_less=True), Signal(reset_less=True)
+    one, two = now[0], now[1]
+    with m.If(begin | step):
+        with m.If(wrap | ~step):
+            m.d.sync += [position.eq(0), is_last.eq(one)]
+        with m.Elif(begin):
+            m.d.sync += [position.eq(1), is_last.eq(two)]
+        with m.Else():
+            m.d.sync += [position.eq(position + 1), is_last.eq(position == old[2:])]
+    return Mux(begin, 0, position), Mux(begin, one, is_last)

@@ -2,146 +2,162 @@
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Mux, Signal, Value
 from amaranth.lib import data, stream
+from amaranth.lib.wiring import In
 
-from gspped.model.formats import FLAG, SIDE, Record
+from gspped.model.formats import SIDE, Format
 from gspped.model.frames.formats import COORDINATE
 
+from ..parts.arithmetic import divide
 from ..parts.memories import backlog, block
-from ..parts.pipeline import Pipeline
-from ..parts.streams import Counter, Stage, assign, connect, fire, shape, sink, source
+from ..parts.pipeline import Job, Pipeline, delayed
+from ..parts.streams import Counter, Stage, connect, fire, shape, sink, source
+from .formats import OBJECT, STROKE, pulses
+from .store import TURNS
 
-BOX = Record(width=COORDINATE, height=COORDINATE)
-STROKE = Record(first=COORDINATE, last=COORDINATE, row=COORDINATE, final=FLAG)
-"""A run, from the corner of its object's box."""
 MASKS = 8
-"""Room at the output, of which one stays free."""
-_CELLS = data.StructLayout({"cell": range(SIDE), "centres": range(SIDE + 1), "is_centre": 1})
-"""For a pixel along either side: its cell, and how many cells have their centres before it."""
+"""Room in the planes and at the output, of which one stays free."""
+SCALE = Format.unsigned(2 * COORDINATE.bits + 2, fraction=2 * COORDINATE.bits + 1)
+"""Cells for each pixel, rounded up. A position times this is too large by less than ERROR, and the
+true product is never that close to a half or a whole unless it is one."""
+ERROR = 1 << COORDINATE.bits
+SCALED = data.StructLayout({"object": OBJECT, "scale": shape(SCALE)})
+
+
+class Scale(Stage):
+    """`i`: an object. `o`: the same, with its SCALE."""
+
+    def __init__(self) -> None:
+        super().__init__(i=sink(OBJECT), o=source(SCALED))
+        job = Job(self.m, self.i)
+        box = job.input
+        longer = job.stage(Mux(job.stage(box.width > box.height), box.width, box.height))
+        size = job.stage(Mux(longer < SIDE, SIDE, longer))
+        scale = divide(job, Const(SIDE * SCALE.one), size, SCALE)
+        job.wait()
+        self.m.d.comb += self.o.payload.object.eq(box)
+        job.finish(self.o, scale=scale + 1)
 
 
 class Shrink(Stage):
-    """`i`: an object's box. `strokes`: then its runs, in any order, at most one in four cycles.
+    """`i`: an object's SCALE. `strokes`: then its runs, in any order, with the `beat` of `Store`.
     `o`: its mask, one row a word, the leftmost pixel in bit 0.
 
-    Besides its runs, an object takes a cycle for each pixel of its longer side, and about 80 more.
+    Each run is painted in one cycle of three. The other two read an earlier mask and clear it.
     """
 
     def __init__(self) -> None:
-        super().__init__(i=sink(BOX), strokes=sink(STROKE), o=source(SIDE))
-        m = self.m
-        box = Signal(shape(BOX), reset_less=True)
-        size, pixel, last_pixel = (Signal(shape(COORDINATE), reset_less=True) for _ in range(3))
-        measuring, reading = Signal(), Signal()
-        m.d.sync += [pixel.eq(Mux(measuring, pixel + 1, 0)), last_pixel.eq(size - 1)]
-        set_table, table = block(m, _CELLS, 1 << COORDINATE.bits)
-        m.d.comb += [set_table.addr.eq(pixel), set_table.en.eq(measuring)]
-        m.d.comb += set_table.data.eq(_cells(m, size, measuring))
+        super().__init__(i=sink(SCALE), strokes=pulses(STROKE).flip(), beat=In(1), o=source(SIDE))
+        m, stroke = self.m, self.strokes.payload
+        scale, busy = Signal(shape(SCALE), reset_less=True), Signal()
+        with m.If(~busy):
+            m.d.sync += [scale.eq(self.i.payload), busy.eq(fire(self.i))]
 
-        # The two ends of a run and its row pass through the table in turn.
-        stroke = Signal(shape(STROKE), reset_less=True)
-        with m.If(self.strokes.ready):
-            m.d.sync += stroke.eq(self.strokes.payload)
-        pipe = Pipeline(m, fire(self.strokes))
-        pipe.stage()
-        turns, final = [pipe.valid_after(turn) for turn in range(3)], pipe.mark(stroke.final)
+        # The two ends of a run and its row are scaled in turn.
+        pipe = Pipeline(m, self.strokes.valid)
+        final, turns = pipe.mark(stroke.final), [pipe.valid_after(turn) for turn in range(TURNS)]
         asked = pipe.stage(Mux(turns[0], stroke.first, Mux(turns[1], stroke.last, stroke.row)))
-        m.d.comb += table.addr.eq(asked)
-        pipe.stage()
-        entry, is_last = pipe.stage(table.data), pipe.valid_after(1)
-        bounds = pipe.stage(entry.cell + is_last, entry.centres + (entry.is_centre & is_last))
-        bounds = pipe.stage(bounds)
-        onward, rows, hits = pipe.stage(
-            [(Const(-1, SIDE) << bound)[:SIDE] for bound in bounds],
-            [entry.cell, entry.centres],
-            [Const(1), entry.is_centre],
-        )
+        cell, before, through = _cells(pipe, asked, scale)
+        with m.If(pipe.valid & pipe.keep(final)):
+            m.d.sync += busy.eq(0)
+        is_last, start = pipe.valid_after(1), pipe.branch()
+        bounds = pipe.stage(pipe.stage(cell + is_last, Mux(is_last, through, before)))
+        onward = pipe.stage([(Const(-1, SIDE) << bound)[:SIDE] for bound in bounds])
         starts = pipe.stage(onward)
-        planes = [block(m, SIDE, SIDE) for _ in ("touched", "sampled")]
-        spans, stored = pipe.stage(
-            [start & ~stop for start, stop in zip(starts, onward, strict=True)],
-            [read.data for _, read in planes],
-        )
-        for (write, _), old, span, at, hit in zip(planes, stored, spans, rows, hits, strict=True):
-            # The planes are cleared while the table is filled.
-            m.d.sync += [
-                write.data.eq(Mux(measuring, 0, old | span)),
-                write.addr.eq(Mux(measuring, pixel, pipe.keep(at))),
-                write.en.eq(measuring | pipe.valid & pipe.keep(hit)),
-            ]
-        painted = pipe.valid & pipe.keep(final)
+        spans = pipe.stage([first & ~stop for first, stop in zip(starts, onward, strict=True)])
 
-        row = Counter(m, SIDE, reading)
-        out = Pipeline(m, reading)
-        touched, sampled = stored
-        m.d.comb += planes[1][1].addr.eq(Mux(reading, row.value, rows[1]))
-        out.stage()
-        out.stage()
-        near = _near_solid(out, out.mark(sampled))
-        # The other plane is read just in time to meet that.
-        late = Pipeline(m, reading)
-        for _ in range(out.depth - 2):
-            late.stage()
-        m.d.comb += planes[0][1].addr.eq(Mux(late.valid, late.keep_input(row.value), rows[0]))
-        masks = stream.Signature(SIDE).create()
-        m.d.comb += masks.payload.eq(out.stage(out.keep(sampled) | touched & ~near))
-        m.d.comb += masks.valid.eq(out.valid)
-        connect(m, backlog(m, masks, MASKS * SIDE), self.o)
+        start.reach(start.depth + TURNS - 1)
+        painted = pipe.valid & pipe.keep(final)
+        slot = Counter(m, MASKS, start.valid & start.keep(final)).value
+        resting = Signal()
+        m.d.sync += resting.eq(~Pipeline(m, self.beat).valid_after((start.depth - 1) % TURNS))
+        planes = [block(m, SIDE, MASKS * SIDE) for _ in ("touched", "sampled")]
+        stored = [delayed(m, read.data) for _, read in planes]
+        wiping = self._read(planes, stored, resting, painted)
+        for plane, old, span, row, hit in zip(
+            planes, stored, spans, (cell, before), (Const(1), before[0] ^ through[0]), strict=True
+        ):
+            self._paint(
+                plane,
+                start.valid & hit,
+                Cat(row[: SIDE.bit_length() - 1], slot),
+                old,
+                span,
+                resting,
+            )
 
         sent = Counter(m, SIDE, fire(self.o))
-        waiting, gone = Signal(range(MASKS)), Signal()
-        m.d.sync += [gone.eq(fire(self.o) & sent.last), waiting.eq(waiting + painted - gone)]
-        with m.FSM():
-            with m.State("idle"):
-                m.d.comb += self.i.ready.eq(1)
-                m.d.sync += box.eq(self.i.payload)
-                with m.If(self.i.valid):
-                    m.next = "longer side"
-            with m.State("longer side"):
-                m.d.sync += size.eq(Mux(box.width > box.height, box.width, box.height))
-                m.next = "least side"
-            with m.State("least side"):
-                with m.If(size // SIDE == 0):
-                    m.d.sync += size.eq(SIDE)
-                m.next = "wait for room"
-            with m.State("wait for room"), m.If(waiting != MASKS - 1):
-                m.d.sync += measuring.eq(1)
-                m.next = "measure"
-            with m.State("measure"), m.If(pixel == last_pixel):
-                m.d.sync += [measuring.eq(0), self.strokes.ready.eq(1)]
-                m.next = "paint"
-            with m.State("paint"):
-                with m.If(self.strokes.valid & self.strokes.ready):
-                    m.d.sync += self.strokes.ready.eq(0)
-                with m.Elif(turns[2] & ~stroke.final):
-                    m.d.sync += self.strokes.ready.eq(1)
-                with m.If(painted):
-                    m.next = "settle"
-            with m.State("settle"):
-                m.d.sync += reading.eq(1)
-                m.next = "read"
-            with m.State("read"), m.If(row.last):
-                m.d.sync += reading.eq(0)
-                m.next = "idle"
+        waiting, room, come, gone = Signal(range(MASKS)), Signal(), Signal(), Signal()
+        m.d.sync += [come.eq(fire(self.i)), gone.eq(fire(self.o) & sent.last)]
+        m.d.sync += [waiting.eq(waiting + come - gone), room.eq(~wiping & (waiting != MASKS - 1))]
+        m.d.comb += self.i.ready.eq(room & ~busy)
+
+    def _paint(
+        self, plane: Any, hit: Value, row: Value, old: Value, span: Value, resting: Value
+    ) -> None:
+        """Add to a row. Its `old` cells and the `span` come three cycles after its number."""
+        m, (write, read) = self.m, plane
+        pipe, written = Pipeline(m, hit), Signal(SIDE, reset_less=True)
+        with m.If(~resting):
+            m.d.sync += read.addr.eq(row)
+        row = pipe.stage(pipe.stage(row))
+        # The stroke before this one is still on its way to the memory.
+        earlier = Signal.like(row, reset_less=True)
+        with m.If(pipe.valid):
+            m.d.sync += earlier.eq(row)
+        again, row = pipe.stage(pipe.valid_after(TURNS) & (row == earlier), row)
+        new = span | Mux(again, written, old)
+        with m.If(~resting):
+            m.d.sync += [written.eq(new), write.data.eq(new)]
+            m.d.sync += [write.addr.eq(row), write.en.eq(pipe.valid)]
+
+    def _read(self, planes: Any, stored: list[Value], resting: Value, painted: Value) -> Value:
+        """Read and clear each slot that has been `painted`, in the cycles that painting rests.
+        Returns whether this is still wiping all of them, as it does after a reset."""
+        m, reading, wiping = self.m, Signal(), Signal(init=1)
+        row = Counter(m, MASKS * SIDE, reading & resting)
+        ready = Counter(m, MASKS, Pipeline(m, painted).valid_after(2)).value
+        in_slot, slot = row.value[: -len(ready)], row.value[-len(ready) :]
+        with m.If(resting):
+            m.d.sync += reading.eq(Mux(reading, ~in_slot.all(), wiping | (slot != ready)))
+            m.d.sync += wiping.eq(wiping & ~(reading & row.last))
+
+        def fetch(pipe: Pipeline, plane: Any) -> None:
+            """The cells come two stages later."""
+            (write, read), address = plane, pipe.keep_input(row.value)
+            with m.If(resting):
+                m.d.sync += read.addr.eq(address)
+            address, valid = pipe.stage(pipe.stage(address)), pipe.valid
+            with m.If(resting):
+                m.d.sync += [write.data.eq(0), write.addr.eq(address), write.en.eq(valid)]
+
+        out, late = (Pipeline(m, reading, resting) for _ in range(2))
+        touched, sampled = stored
+        fetch(out, planes[1])
+        near = _near_solid(out, out.mark(sampled))
+        # The other plane is read just in time to meet that.
+        late.reach(out.depth - 2)
+        fetch(late, planes[0])
+        masks = stream.Signature(SIDE).create()
+        m.d.comb += masks.payload.eq(out.stage(out.keep(sampled) | touched & ~near))
+        m.d.comb += masks.valid.eq(out.valid & resting & ~out.keep_input(wiping))
+        connect(m, backlog(m, masks, MASKS * SIDE), self.o)
+        return wiping
 
 
-def _cells(m: Module, size: Signal, running: Value) -> Any:
-    """The _CELLS of pixel p in the p-th cycle of `running`, without a division."""
-    cells = Signal(_CELLS, reset_less=True)
-    # SIDE (p + 1) - (cell + 1) size, and (2 centres + 1) size - 2 SIDE (p + 1)
-    past_cell, to_centre, cell_step, centre_step = (
-        Signal(signed(COORDINATE.bits + 2), reset_less=True) for _ in range(4)
+def _cells(pipe: Pipeline, pixel: Value, scale: Value) -> list[Value]:
+    """A pixel's cell, and how many cells have their centres before it and before the next."""
+    (place,) = pipe.products((pixel, scale))
+    onward = pipe.stage(place + scale)
+    place = pipe.keep(place)
+    nearly_half = SCALE.one // 2 - ERROR
+    return pipe.stage(
+        [
+            each[SCALE.fraction :][: SIDE.bit_length()]
+            for each in (place, place + nearly_half, onward + nearly_half)
+        ]
     )
-    next_cell, is_centre = ~past_cell[-1], to_centre[-1]
-    m.d.sync += [cell_step.eq(SIDE - size), centre_step.eq(2 * (size - SIDE))]
-    with m.If(running):
-        m.d.sync += past_cell.eq(past_cell + Mux(next_cell, cell_step, SIDE))
-        m.d.sync += to_centre.eq(to_centre + Mux(is_centre, centre_step, -2 * SIDE))
-        m.d.sync += assign(cells, cell=cells.cell + next_cell, centres=cells.centres + is_centre)
-    with m.Else():
-        m.d.sync += [cells.eq(0), past_cell.eq(SIDE - size), to_centre.eq(size - 2 * SIDE)]
-    return cells.as_value() | is_centre << _CELLS["is_centre"].offset
 
 
 def _near_solid(pipe: Pipeline, sampled: Value) -> Value:

@@ -1,98 +1,100 @@
 """Which components are reported, and the account of the others."""
 
-from amaranth import Mux, Signal
-from amaranth.lib import data
-from amaranth.lib.wiring import In
+from amaranth import Cat, Mux, Signal
+from amaranth.lib import data, stream
+from amaranth.lib.wiring import In, Out
 
-from gspped.model.frames.formats import COMPONENT, PLACE, SCAN, SUMMARY, Limits
+from gspped.model.formats import BYTE
+from gspped.model.frames.formats import COUNT
 
-from ..parts.pipeline import delayed
-from ..parts.streams import Stage, assign, shape, sink, source
-from .components import ENDED
-from .runs import HEADER
+from ..parts.arithmetic import saturate
+from ..parts.memories import gauged
+from ..parts.pipeline import Pipeline
+from ..parts.streams import Stage, assign, connect, shape, source
+from .blobs import ENDED
+from .formats import CHANGE, HEADER, OBJECT, POSITION, TOTALS, pulses
+from .pairs import DRAINED
 
-FINDING = data.UnionLayout({"place": shape(PLACE), "summary": shape(SUMMARY)})
-WHOLE = data.StructLayout({"component": shape(COMPONENT), "place": shape(PLACE)})
+TALLIES = "objects", "small", "large", "surplus"
+OPENING = data.StructLayout(
+    {"frame": shape(COUNT), "skipped": shape(COUNT), "threshold": shape(BYTE)}
+    | {"height": POSITION, "line": POSITION}
+)
+CLOSING = data.StructLayout({"totals": TOTALS} | dict.fromkeys(TALLIES, shape(COUNT)))
+ENTRY = data.StructLayout(
+    {
+        "opens": 1,
+        "closes": 1,
+        "body": data.UnionLayout({"opening": OPENING, "object": OBJECT, "closing": CLOSING}),
+    }
+)
 
 
 class Sieve(Stage):
-    """`i`: ENDED, of the frame that `header` describes. `o`: a FINDING for each object and then the
-    frame's summary. `whole`: the objects that are not cut, once more.
+    """`i`: the components of the frame that `header` describes, at most one in two cycles.
+    `begin`, `line` and `end` are from `Pairs`. `o`: an ENTRY for each of those two pulses, and for
+    at most `most` objects between them. So many as `depth` may wait, while there is `room`.
 
-    It takes the frame's `scan` only when `whole` is ready again, which must mean that the runs of
-    the last object have been read.
+    `changes` passes on each `change`, and frees the lists of the components that need no mask.
     """
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, most: int, depth: int) -> None:
         super().__init__(
-            i=sink(ENDED),
+            i=pulses(ENDED).flip(),
+            change=pulses(CHANGE).flip(),
             header=In(HEADER),
-            scan=sink(SCAN),
-            o=source(FINDING),
-            whole=source(WHOLE),
+            line=In(POSITION),
+            begin=In(1),
+            end=pulses(TOTALS).flip(),
+            o=source(ENTRY),
+            changes=pulses(CHANGE),
+            room=Out(1),
         )
-        m, settings = self.m, self.header.settings
-        found = Signal(shape(ENDED), reset_less=True)
-        place, summary = (Signal(shape(record), reset_less=True) for record in (PLACE, SUMMARY))
-        m.d.sync += assign(
-            place,
-            frame=self.header.frame,
-            width=found.right - found.left,
-            height=found.bottom - found.top,
-            cut=(found.left == 0)
-            | (found.top == 0)
-            | (found.right == settings.width)
-            | found.lowest,
-            **{name: found[name] for name in ("left", "top", "area")},
-        )
-        small, large, surplus = delayed(
-            m,
-            found.area < settings.least,
-            found.area > settings.greatest,
-            summary.objects == limits.objects,
-        )
-        m.d.comb += self.o.payload.eq(Mux(found.final, summary, place))
-        m.d.comb += assign(self.whole.payload, component=found.as_value()[1:], place=place)
-        tallies = {"small": small, "large": large, "surplus": surplus}
+        m, header, entries = self.m, self.header, stream.Signature(ENTRY).create()
+        waiting, room = gauged(m, entries, depth, DRAINED)
+        connect(m, waiting, self.o)
+        m.d.comb += self.room.eq(room)
 
-        with m.FSM():
-            with m.State("frame"):
-                m.d.sync += assign(summary, summary=1, objects=0, **dict.fromkeys(tallies, 0))
-                m.next = "take"
-            with m.State("take"):
-                m.d.comb += self.i.ready.eq(1)
-                m.d.sync += found.eq(self.i.payload)
-                with m.If(self.i.valid):
-                    m.next = "measure"
-            with m.State("measure"):
-                with m.If(found.final):
-                    m.next = "drain"
-                with m.Else():
-                    m.next = "judge"
-            with m.State("judge"):
-                m.next = "object"
-                for name, applies in reversed(tallies.items()):
-                    with m.If(applies):
-                        m.next = name
-            for name in tallies:
-                with m.State(name):
-                    m.d.sync += summary[name].eq(summary[name] + 1)
-                    m.next = "take"
-            with m.State("object"):
-                m.d.comb += self.whole.valid.eq(~place.cut)
-                with m.If(self.whole.ready | place.cut):
-                    m.d.sync += summary.objects.eq(summary.objects + 1)
-                    m.next = "report"
-            with m.State("drain"), m.If(self.whole.ready):
-                m.next = "scan"
-            with m.State("scan"):
-                m.d.comb += self.scan.ready.eq(1)
-                m.d.sync += assign(summary, **{n: self.scan.payload[n] for n in SCAN.fields})
-                with m.If(self.scan.valid):
-                    m.next = "report"
-            with m.State("report"):
-                m.d.comb += self.o.valid.eq(1)
-                with m.If(self.o.ready & found.final):
-                    m.next = "frame"
-                with m.Elif(self.o.ready):
-                    m.next = "take"
+        pipe, blob, settings = Pipeline(m, self.i.valid), self.i.payload.blob, header.settings
+        change = Signal(CHANGE)
+        m.d.comb += change.eq(Mux(self.i.valid, Cat(1, blob.list), self.change.payload))
+        found, change, small, large = pipe.stage(
+            self.i.payload, change, blob.area < settings.least, blob.area > settings.greatest
+        )
+        blob, full = found.blob, Signal()
+        small = small & ~blob.too_long
+        large = blob.too_long | large & ~small
+        fitting = ~small & ~large
+        tallies = {name: Signal(COUNT.bits + 1, reset_less=True, name=name) for name in TALLIES}
+        for tally, applies in zip(
+            tallies.values(), (fitting & ~full, small, large, fitting & full), strict=True
+        ):
+            counted = Pipeline(m, pipe.valid & applies).valid_after(1)
+            m.d.sync += tally.eq(Mux(self.begin, 0, tally + (counted & ~tally[-1])))
+        chosen = pipe.valid & fitting & ~full
+        left = Signal(range(most + 1), reset_less=True)
+        m.d.sync += [left.eq(Mux(self.begin, most, left - chosen)), full.eq(left == 0)]
+        changed = Pipeline(m, self.change.valid).valid_after(1)
+        m.d.sync += self.changes.valid.eq(changed | pipe.valid & (blob.cut | ~chosen))
+        m.d.comb += self.changes.payload.eq(pipe.branch().stage(change))
+
+        entry = Signal(ENTRY)
+        m.d.comb += assign(entry, opens=self.begin, closes=self.end.valid)
+        with m.If(self.begin):
+            m.d.comb += assign(entry.body.opening, frame=header.frame, skipped=header.skipped)
+            m.d.comb += assign(entry.body.opening, threshold=settings.threshold)
+            m.d.comb += assign(entry.body.opening, height=settings.height, line=self.line)
+        with m.Elif(self.end.valid):
+            counts = {name: saturate(tally, COUNT) for name, tally in tallies.items()}
+            m.d.comb += assign(entry.body.closing, totals=self.end.payload, **counts)
+        with m.Else():
+            m.d.comb += assign(
+                entry.body.object,
+                **{name: blob[name] for name in ("left", "height", "area", "cut")},
+                width=blob.right - blob.left,
+                line=found.line,
+                head=blob.list.head,
+                length=blob.list.length,
+            )
+        m.d.comb += entries.payload.eq(pipe.stage(entry))
+        m.d.sync += entries.valid.eq(chosen | self.begin | self.end.valid)

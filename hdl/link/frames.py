@@ -1,10 +1,13 @@
 """Frames over the link: a source of pixels for the front end, and a sink for its reports."""
 
-from amaranth import Cat, ClockDomain, ClockSignal, DomainRenamer, Mux, Signal
+from dataclasses import replace
+
+from amaranth import Cat, ClockDomain, ClockSignal, DomainRenamer, Signal
 from amaranth.lib import data, memory
 from amaranth.lib.wiring import In, Out
 
-from gspped.model.frames.formats import AREA, COORDINATE, COUNT, SETTINGS, object_record
+from gspped.model.frames.colour import BACKDROP, GRID
+from gspped.model.frames.formats import AREA, COLOUR, COUNT, SETTINGS
 from gspped.model.protocol import PAGE_REPORTS, REQUEST, WORD, FrameCommand, FrameStatus, Status
 
 from ..config import Config
@@ -13,9 +16,10 @@ from ..parts.pipeline import Pipeline, delayed, first_that_applies
 from ..parts.streams import Stage, assign, connect, fire, shape, sink, source
 from .bytes import MESSAGE, serialise
 from .commands import MODEL
+from .pixels import Gather
 
 _HEAD = data.StructLayout({"request": shape(REQUEST), "word": shape(WORD)})
-"""Each of these requests begins with a checksum, an offset or the number of a page."""
+"""Each of these requests begins with a checksum, an offset, or the number of a cell or a page."""
 _HEAD_BYTES = _HEAD.size // 8
 
 
@@ -41,6 +45,7 @@ class FrameCommands(Stage):
         )
         m, byte = self.m, self.i.payload.data
         # The front end's only reset is this register, which also follows that of the design.
+        config = replace(config, colour=True)
         reports, abandon = Reports(config), Signal(init=1)
         m.domains.front = front = ClockDomain(local=True)
         m.d.comb += [front.clk.eq(ClockSignal()), front.rst.eq(abandon)]
@@ -50,24 +55,32 @@ class FrameCommands(Stage):
         connect(m, self.results, reports.results)
         settings = Signal(8 * SETTINGS.size, reset_less=True)
         m.d.comb += [self.lent.eq(reports.held), reports.settings.eq(settings)]
+        m.d.comb += reports.settings.endless.eq(0)
 
         # Since the last FRAME. A frame is `unfinished` from its first pixel to its summary.
-        received, pages = (Signal(shape(each), reset_less=True) for each in (AREA, COUNT))
-        left = Signal(shape(COORDINATE), reset_less=True)
-        begun, unfinished, feeding, first = Signal(), Signal(), Signal(), Signal()
+        received = Signal(range(COLOUR.size * AREA.high + 1), reset_less=True)
+        pages = Signal(shape(COUNT), reset_less=True)
+        begun, unfinished, feeding, untouched = Signal(), Signal(), Signal(), Signal()
         pipe = Pipeline(m, feeding & self.i.valid)
         taken = pipe.stage(byte)
-        m.d.sync += [reports.i.valid.eq(pipe.valid), abandon.eq(0)]
-        m.d.sync += assign(reports.i.payload, level=taken, first=first, last=left == 1)
+        m.submodules.gather = gather = Gather(config)
+        m.d.comb += [gather.i.valid.eq(pipe.valid), gather.i.payload.eq(taken)]
+        m.d.comb += [reports.i.valid.eq(gather.o.valid), reports.i.payload.eq(gather.o.payload)]
+        m.d.comb += gather.settings.eq(settings)
+        m.d.sync += [abandon.eq(0), gather.restart.eq(0), reports.cells.valid.eq(0)]
         with m.If(pipe.valid):
-            m.d.sync += [received.eq(received + 1), first.eq(0), unfinished.eq(unfinished | first)]
-            m.d.sync += left.eq(Mux(left == 1, reports.settings.width, left - 1))
+            m.d.sync += [received.eq(received + 1), untouched.eq(0)]
+        with m.If(gather.o.valid & gather.o.payload.first):
+            m.d.sync += unfinished.eq(1)
 
         head, length, ended = Signal(_HEAD, reset_less=True), Signal(5), Signal()
         with m.If(fire(self.i)):
             m.d.sync += ended.eq(self.i.payload.last)
         is_ = {command: Signal(name=command.name) for command in FrameCommand}
-        frame, pixels, page = is_.values()
+        frame, pixels, plain, cell, detailed = is_.values()
+        page, backdrop = delayed(m, plain | detailed), Signal(8 * BACKDROP.size, reset_less=True)
+        m.d.comb += assign(reports.cells.payload, index=head.word, backdrop=backdrop)
+        whole_cell = delayed(m, (length == _HEAD_BYTES + BACKDROP.size) & (head.word < GRID * GRID))
         in_head, whole_head, whole_settings, same_model, ahead, due, same_page, next_page = delayed(
             m,
             length < _HEAD_BYTES,
@@ -80,16 +93,20 @@ class FrameCommands(Stage):
             (head.word == delayed(m, pages + 1)) & unfinished,
         )
         refusals = {
-            Status.BAD_LENGTH: frame & ~whole_settings | pixels & ended | page & ~whole_head,
+            Status.BAD_LENGTH: frame & ~whole_settings
+            | pixels & ended
+            | page & ~whole_head
+            | cell & ~whole_cell,
             Status.NO_MODEL: frame & ~same_model,
             FrameStatus.NO_FRAME: ~frame & ~begun,
             FrameStatus.OUT_OF_ORDER: pixels & ahead
+            | cell & ~untouched
             | page & ~same_page & ~(next_page & ~reports.receiving),
         }
         status, ok = Signal(8, reset_less=True), Signal()
 
         # The last page is kept, so that its request can be repeated.
-        self.longest = PAGE_REPORTS * object_record(config.method).size
+        self.longest = PAGE_REPORTS * reports.o.payload.shape().size // 8
         m.submodules.page = kept = memory.Memory(shape=8, depth=self.longest, init=[])
         write, read = kept.write_port(), kept.read_port()
         size, start_report, start_header = Signal(range(self.longest + 1)), Signal(), Signal()
@@ -98,9 +115,13 @@ class FrameCommands(Stage):
             serialise(m, Cat(head.request, status), start_header),
         )
         m.d.comb += [write.addr.eq(size), write.data.eq(report.payload.data)]
-        m.d.comb += [write.en.eq(report.valid), report.ready.eq(1)]
-        with m.If(report.valid):
-            m.d.sync += size.eq(size + 1)
+        # The bytes of the record come first, and then those of the details.
+        plain_bytes, in_page = len(reports.o.payload.record) // 8, Signal(range(PAGE_REPORTS + 1))
+        copied, wanted = Signal(range(plain_bytes), reset_less=True), Signal()
+        m.d.comb += [write.en.eq(report.valid & wanted), report.ready.eq(1)]
+        with m.If(write.en):
+            m.d.sync += [size.eq(size + 1), copied.eq(copied + 1)]
+            m.d.sync += wanted.eq(detailed | (copied != plain_bytes - 1))
         sent, with_page, last_byte = Signal.like(size), Signal(), Signal()
         m.d.comb += read.addr.eq(sent)
         m.d.sync += [start_report.eq(0), start_header.eq(0), last_byte.eq(sent + 1 == size)]
@@ -137,6 +158,7 @@ class FrameCommands(Stage):
                     m.d.sync += head.eq(Cat(head.as_value()[8:], taken))
                 with m.Elif(frame):
                     m.d.sync += settings.eq(Cat(settings[8:], taken))
+                m.d.sync += backdrop.eq(Cat(backdrop[8:], taken))
                 m.next = "compare"
             with m.State("compare"):
                 m.next = "more"
@@ -153,15 +175,16 @@ class FrameCommands(Stage):
                 with m.Elif(~ended):
                     m.d.sync += feeding.eq(ok & due)
                     m.next = "pixels"
-                with m.Elif(ok & next_page):
-                    m.d.sync += [pages.eq(pages + 1), size.eq(0)]
+                with m.Elif(ok & page & next_page):
+                    m.d.sync += [pages.eq(pages + 1), size.eq(0), in_page.eq(0)]
                     m.next = "await report"
                 with m.Else():
+                    m.d.sync += reports.cells.valid.eq(ok & cell)
                     m.next = "reply"
 
             with m.State("frame"):
-                m.d.sync += [begun.eq(ok), received.eq(0), pages.eq(0), size.eq(0), first.eq(1)]
-                m.d.sync += [left.eq(reports.settings.width), reports.hold.eq(1)]
+                m.d.sync += [begun.eq(ok), received.eq(0), pages.eq(0), size.eq(0)]
+                m.d.sync += [untouched.eq(1), gather.restart.eq(1), reports.hold.eq(1)]
                 # The results of an abandoned frame must be out of the core first.
                 with m.If(reports.hold & reports.held):
                     m.d.sync += [abandon.eq(unfinished), unfinished.eq(0)]
@@ -172,13 +195,14 @@ class FrameCommands(Stage):
                     m.d.sync += feeding.eq(0)
                     m.next = "reply"
             with m.State("await report"), m.If(reports.o.valid):
-                m.d.sync += [start_report.eq(1), unfinished.eq(~reports.o.payload.summary)]
+                m.d.sync += [start_report.eq(1), unfinished.eq(~reports.o.payload.record[0])]
+                m.d.sync += [copied.eq(0), wanted.eq(1), in_page.eq(in_page + 1)]
                 m.next = "copy report"
             with m.State("copy report"), m.If(report.valid & report.payload.last):
                 m.next = "next report"
             with m.State("next report"):
                 m.d.comb += reports.o.ready.eq(1)
-                with m.If(unfinished & (size != self.longest)):
+                with m.If(unfinished & (in_page != PAGE_REPORTS)):
                     m.next = "await report"
                 with m.Else():
                     m.next = "reply"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
+from types import SimpleNamespace
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -15,6 +16,8 @@ from .verilog import UNINITIALISED
 
 SLICES = {36: 512, 18: 1024, 9: 2048, 4: 4096}
 """Widths of a block memory, and its depth at each."""
+DEEPEST = 16384
+NARROW = {2: 8192, 1: DEEPEST}
 GROUP = 8192
 """Words whose blocks share their address and data registers."""
 
@@ -32,6 +35,32 @@ def block(
     return ram.write_port(), ram.read_port()
 
 
+def slice_width(depth: int) -> int:
+    """The bits of each word that one block can hold."""
+    return max(width for width, rows in (SLICES | NARROW).items() if rows >= depth)
+
+
+def sliced(m: Module, shape: Any, depth: int) -> tuple[Any, Any]:
+    """The same ports for up to DEEPEST words. Each block holds a few bits of every word, so that
+    no multiplexer follows the blocks' slow outputs."""
+    width = slice_width(depth)
+    write, read = (
+        SimpleNamespace(
+            addr=Signal(range(depth)),
+            data=Signal(shape, reset_less=True),
+            en=Signal(init=is_read),
+        )
+        for is_read in (False, True)
+    )
+    given, found = Value.cast(write.data), Value.cast(read.data)
+    for low in range(0, len(given), width):
+        part = slice(low, low + width)
+        port, output = block(m, len(given[part]), depth)
+        m.d.comb += [port.addr.eq(write.addr), port.en.eq(write.en), port.data.eq(given[part])]
+        m.d.comb += [output.addr.eq(read.addr), output.en.eq(read.en), found[part].eq(output.data)]
+    return write, read
+
+
 def backlog(m: Module, producer: Stream, depth: int) -> Stream:
     """The same items from behind a FIFO that is always ready, and must never hold `depth`."""
     write, read = block(m, producer.payload.shape(), depth)
@@ -39,6 +68,17 @@ def backlog(m: Module, producer: Stream, depth: int) -> Stream:
     with m.If(producer.valid):
         m.d.sync += write.addr.eq(write.addr + 1)
     return read_until(m, read, write.addr)
+
+
+def gauged(m: Module, producer: Stream, depth: int, spare: int) -> tuple[Stream, Signal]:
+    """A `backlog`, and a level that is high while about `spare` more items fit."""
+    output = backlog(m, producer, depth)
+    come, gone = (Signal(range(depth)) for _ in range(2))
+    taken = Pipeline(m, fire(output)).valid_after(1)
+    m.d.sync += [come.eq(come + producer.valid), gone.eq(gone + taken)]
+    level, room = Signal(range(depth)), Signal()
+    m.d.sync += [level.eq(come - gone), room.eq(level < depth - spare)]
+    return output, room
 
 
 def long_queue(m: Module, producer: Stream, depth: int) -> Stream:

@@ -1,11 +1,11 @@
 """The builds of docs/performance.md: their clocks and sizes after place-and-route."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gspped.boards.ecp5 import flow
 from gspped.boards.icepi_zero import ICEPI_ZERO
-from gspped.boards.presets import PRESETS
+from gspped.boards.presets import PRESETS, on_board
 from gspped.boards.spec import BoardSpec
 from gspped.boards.ulx3s import ULX3S
 from gspped.hdl.config import Config
@@ -25,11 +25,16 @@ class Build:
     capacity: int = Config.capacity
     frames: bool = False
     references: int = Config.references
+    runs: int | None = None
 
     def target(self, seed: int) -> flow.Target:
         speed = PRESETS[self.preset]
-        config = Config(
-            self.method, speed.pixels, speed.lanes, self.capacity, self.frames, self.references
+        config = on_board(speed.config(self.method, self.frames))
+        config = replace(
+            config,
+            capacity=self.capacity,
+            references=self.references,
+            runs=self.runs or config.runs,
         )
         return flow.Target(self.board, self.fpga, config, speed.clock_for(config), seed)
 
@@ -44,6 +49,8 @@ BUILDS = {
     "icepi-zero": Build("standard", "25F", ICEPI_ZERO),
     "paper": Build("standard", method=PAPER),
     "frames": Build("standard", frames=True),
+    "frames-4096": Build("standard", frames=True, runs=4096),
+    "frames-fast": Build("fast", frames=True),
     "capacity-4096": Build("standard", capacity=4096),
     "references-1024": Build("standard", references=1024),
 }

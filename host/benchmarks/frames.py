@@ -28,12 +28,13 @@ from gspped.sim.camera import HD_720P60, Camera
 from gspped.sim.wire import TimedWire
 
 from ..pictures import images
-from ..pictures.folders import labelled_files, read_examples
+from ..pictures.folders import read_examples
 from ..pictures.frames import Frame
 from ..pictures.shapes import Search
 from ..pictures.viewport import Box
 from ..recogniser import Recogniser
 from .accuracy import trained
+from .rates import one_object, some_shapes
 from .script import opencv_pipeline
 from .speed import best_time
 from .suites import VIEWS, Row
@@ -93,15 +94,13 @@ def video(data: Path) -> Iterator[Row]:
 
 def _tray(data: Path, sizes: Array, random: Generator) -> Array:
     """Shapes of these sizes, of which as many as fit get the largest size instead."""
-    files = list(labelled_files(data / "suites" / VIEWS.name / VIEWS.test))
-    chosen = random.choice(len(files), SHAPES, replace=False)
-    shapes = [images.read_pixels(files[index])[..., 0] > 127 for index in chosen]
-    scaled = [_scaled(shape, size) for shape, size in zip(shapes, sizes, strict=True)]
+    shapes = some_shapes(data, VIEWS, SHAPES, random)
+    scaled = [one_object(shape, size) for shape, size in zip(shapes, sizes, strict=True)]
     best = None
     for index, shape in enumerate(shapes):
         if (fuller := patterns.tray(scaled, HEIGHT, WIDTH)) is None:
             break
-        best, scaled[index] = fuller, _scaled(shape, LARGEST)
+        best, scaled[index] = fuller, one_object(shape, LARGEST)
     assert best is not None
     return patterns.grey(best, random)
 
@@ -109,20 +108,6 @@ def _tray(data: Path, sizes: Array, random: Generator) -> Array:
 def _spread(random: Generator) -> Array:
     """From the smallest size to the largest, with fewer of each the larger it is."""
     return np.minimum(SMALLEST * (1 + random.pareto(2, SHAPES)), LARGEST).astype(int)
-
-
-def _scaled(inside: Array, size: int) -> Array:
-    """Its largest part, so that each shape is one object, `size` pixels across."""
-
-    def largest(picture: Array) -> Array:
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(picture.view(np.uint8))
-        label = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-        left, top, width, height, _ = stats[label]
-        return np.asarray(labels)[top : top + height, left : left + width] == label
-
-    part = largest(inside)
-    wanted = [max(1, round(side * size / max(part.shape))) for side in part.shape[::-1]]
-    return largest(cv2.resize(part.astype(np.float32), wanted, interpolation=cv2.INTER_AREA) > 0.3)
 
 
 def interfaces(data: Path) -> Iterator[Row]:
@@ -156,22 +141,27 @@ def interfaces(data: Path) -> Iterator[Row]:
 
 def fasteners(data: Path) -> Iterator[Row]:
     """Through the simulated board. A label counts for the part whose centre its box holds."""
-    folder, search = data / "data" / "fasteners", Search(whole_frames=True)
+    folder, colour = data / "data" / "fasteners", Search(whole_frames=True)
     with (folder / "parts.csv").open() as file:
         parts = list(csv.DictReader(file))
-    for name, teaching in ("on the host", Search()), ("as whole frames", search):
+    grey = Search(whole_frames=True, channel="luma")
+    for name, teaching, search in (
+        ("in colour", colour, colour),
+        ("in colour, taught on the host", Search(), colour),
+        ("in grey", grey, grey),
+    ):
         model = train(read_examples(folder / "teach", teaching))
         counts, exact = Counter[str](), True
         with Recogniser(model) as cpu, Recogniser(model, "sim", frames=True) as sim:
             for photograph in sorted({part["file"] for part in parts}):
                 pixels = images.read_pixels(folder / "mixed" / photograph)
                 frame = Frame(pixels, search)
-                objects, summary = reports = sim.reports(frame.levels, frame.settings)
+                objects, summary = reports = sim.reports(frame.pixels, frame.settings)
                 exact &= all(
                     map(
                         np.array_equal,
                         reports,
-                        cpu.reports(frame.levels, frame.settings),
+                        cpu.reports(frame.pixels, frame.settings),
                         strict=True,
                     )
                 )
@@ -187,7 +177,7 @@ def fasteners(data: Path) -> Iterator[Row]:
                         counts["right" if held else "wrong"] += 1
                         left = [part for part in left if part not in held[:1]]
         tally = {key: counts[key] for key in ("objects", "right", "wrong")}
-        yield {"taught": name, "exact": exact, "parts": len(parts), **tally}
+        yield {"frames": name, "exact": exact, "parts": len(parts), **tally}
 
 
 def _holds(box: Box, part: dict[str, str]) -> bool:

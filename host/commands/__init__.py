@@ -63,7 +63,7 @@ def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
         action=BooleanOptionalAction,
         help="find objects as the FPGA's front end does; `detect` then sends the device the frames",
     )
-    add("--channel", choices=CHANNELS, help="of a whole frame (default: luma)")
+    add("--channel", choices=CHANNELS, help="of a whole frame (default: colour, if it has any)")
     add(
         "--frame-size",
         type=_size,

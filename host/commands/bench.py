@@ -15,6 +15,7 @@ from ..benchmarks import (
     hardware,
     inspection,
     look_alikes,
+    rates,
     scenes,
     speed,
 )
@@ -69,6 +70,7 @@ def run(args: Namespace, console: Console) -> None:
         show("Scenes", scenes.scenes(args.data))
         show("Inspection", inspection.inspection(args.data))
     elif args.what == "frames":
+        show("Rates", rates.rates(args.data))
         show("Video", frames.video(args.data))
         show("Interfaces", frames.interfaces(args.data))
         show("Fasteners", frames.fasteners(args.data))

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from gspped.boards.catalogue import BOARDS
 from gspped.boards.ecp5 import flow, tools
-from gspped.boards.presets import FPGAS, PRESETS
+from gspped.boards.presets import FPGAS, PRESETS, on_board
 from gspped.boards.room import check_room
-from gspped.hdl.config import Config
+from gspped.hdl.config import FRAME_PIXELS, Config
+from gspped.model.errors import GsppedError
 from gspped.model.synthetic.shapes import demo_examples
 from gspped.model.trained import Model
 from gspped.model.training import store
@@ -40,12 +41,25 @@ def core_options(parser: ArgumentParser, default_preset: str) -> None:
         help="room for this many references (default: the preset's, or the model's if more)",
     )
     add("--frames", action="store_true", help="add the front end that takes whole video frames")
+    add(
+        "--frame-pixels",
+        type=int,
+        choices=FRAME_PIXELS,
+        help="pixels a clock of the front end (default: 1, or 16 for fast and fastest)",
+    )
+    add("--runs", type=int, help="room for this many runs of open objects in the front end")
 
 
-def chosen_core(args: Namespace, preset: str, console: Console) -> tuple[Model, Config]:
+def chosen_core(
+    args: Namespace, preset: str, console: Console, *, for_board: bool
+) -> tuple[Model, Config]:
+    for name in "frame_pixels", "runs", "colour", "line_scan":
+        if getattr(args, name, None) and not args.frames:
+            raise GsppedError(f"--{name.replace('_', '-')} needs --frames")
     model = store.load(args.model) if args.model else train(demo_examples(), None, console.progress)
-    room = {name: getattr(args, name) for name in ("capacity", "references")}
+    room = {n: getattr(args, n) for n in ("capacity", "references", "frame_pixels", "runs")}
     config = PRESETS[preset].config_for(model, args.frames)
+    config = on_board(config) if for_board else replace(config, colour=args.colour)
     config = replace(config, **{name: size for name, size in room.items() if size is not None})
     config.check_holds(model.bank)
     return _for_frames(model, console) if args.frames else model, config
@@ -75,9 +89,9 @@ def run(args: Namespace, console: Console) -> None:
         tools.programmer()
     preset = args.preset or FPGAS[size].preset
     if preset == "fastest":
-        console.say("With the check, fastest has only the rate of fast, so that core is built.")
+        console.say("With its two checks, fastest does not fit an 85F, so fast is built.")
         preset = "fast"
-    model, config = chosen_core(args, preset, console)
+    model, config = chosen_core(args, preset, console, for_board=True)
     clock = PRESETS[preset].clock_for(config) if args.clock is None else args.clock
     target = flow.Target(board, size, config, clock, args.seed)
     check_room(board, size, preset, config, model, str(args.model or "MODEL"))
@@ -96,6 +110,11 @@ def run(args: Namespace, console: Console) -> None:
         f"{report['latency_cycles'] / report['clock_mhz']:.1f} microseconds from mask to result",
     ):
         console.line(line)
+    if config.frames:
+        console.line(
+            f"  front end: {config.frame_pixels} pixel{'s' * (config.frame_pixels > 1)} a clock, "
+            f"room for {config.runs:,} runs"
+        )
     if (most := int(model.bank.check.group_sizes.max())) > 1:
         cycles = max(report["cycles_per_shape"], most * report["cycles_per_reference"])
         console.line(

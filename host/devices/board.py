@@ -9,6 +9,7 @@ import numpy as np
 from gspped.model import protocol
 from gspped.model.bank import Bank
 from gspped.model.descriptor.chain import fingerprint
+from gspped.model.errors import GsppedError
 from gspped.model.formats import Array, Record
 from gspped.model.frames.formats import Settings
 from gspped.model.frames.reports import Reports
@@ -97,10 +98,12 @@ class Board:
         result = self.bank.method.result
         return result(**{name: found[name] for name in result.fields})
 
-    def reports(self, levels: Array, settings: Settings) -> Reports:
+    def reports(self, pixels: Array, settings: Settings, grid: Array | None = None) -> Reports:
+        if settings.endless:
+            raise GsppedError("the link carries single frames, and no endless picture")
         for _ in range(LOADS):
             try:
-                reports = frame_link.send(self.link, self.bank, levels, settings)
+                reports = frame_link.send(self.link, self.bank, pixels, settings, grid)
             except frame_link.NoFrontEnd:
                 raise self._unsuited("does not take whole frames", "--frames ") from None
             if reports is not None:

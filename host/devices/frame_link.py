@@ -2,24 +2,32 @@
 
 from itertools import count
 
+import numpy as np
+
 from gspped.model.bank import Bank
 from gspped.model.formats import Array
-from gspped.model.frames.formats import SETTINGS, Settings, object_record
+from gspped.model.frames.colour import BACKDROP, cells
+from gspped.model.frames.formats import SETTINGS, Settings, detail_record, object_record
 from gspped.model.frames.reports import Reports
 from gspped.model.protocol import WORD, FrameCommand, FrameStatus, Status
 
 from .link import ATTEMPTS, Link
 
 PIECE = 384
-"""Pixels in a request. Ten fit the board's buffer, so their replies keep the USB chip flushing."""
+"""Bytes in a request. Ten fit the board's buffer, so their replies keep the USB chip flushing."""
 
 
 class NoFrontEnd(Exception):
     """The bitstream was built without one."""
 
 
-def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports | None:
-    """None if the board has lost the model or the frame, as it does in a reset."""
+def send(
+    link: Link, bank: Bank, frame: Array, settings: Settings, grid: Array | None
+) -> Reports | None:
+    """A colour frame comes with the `grid` of its background.
+
+    None if the board has lost the model or the frame, as it does in a reset.
+    """
     begin = _word(bank.checksum) + SETTINGS.pack(settings.record).tobytes()
     status = link.ask(FrameCommand.FRAME, begin).status
     if status == Status.UNKNOWN_COMMAND:
@@ -27,7 +35,15 @@ def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports |
     if status != Status.OK:
         return None
 
-    pixels, sent, fruitless = levels.tobytes(), 0, 0
+    if grid is not None:
+        indices = np.ravel_multi_index(np.indices(cells(*frame.shape[:2])), grid.shape).ravel()
+        backdrops = zip(indices.tolist(), BACKDROP.pack(grid.ravel()[indices]), strict=True)
+        requests = [_word(index) + backdrop.tobytes() for index, backdrop in backdrops]
+        replies = link.exchange(FrameCommand.BACKGROUND, requests)
+        if any(reply.status != Status.OK for reply in replies.values()):
+            return None
+
+    pixels, sent, fruitless = frame.tobytes(), 0, 0
     while sent < len(pixels):
         # After a loss the board refuses what follows, and the next round goes on from there.
         offsets = range(sent, len(pixels), PIECE)
@@ -43,10 +59,10 @@ def send(link: Link, bank: Bank, levels: Array, settings: Settings) -> Reports |
         if fruitless == ATTEMPTS:
             raise link.too_lossy()
 
-    data, size = bytearray(), object_record(bank.method).size
+    data, size = bytearray(), object_record(bank.method).size + detail_record(bank.method).size
     pages = count(1)
     while not data or not data[-size] & 1:
-        reply = link.ask(FrameCommand.REPORTS, _word(next(pages)))
+        reply = link.ask(FrameCommand.DETAILS, _word(next(pages)))
         if reply.status != Status.OK:
             return None
         data += reply.payload

@@ -7,20 +7,29 @@ from PIL import Image
 
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
+from gspped.model.frames.background import settled
+from gspped.model.frames.colour import distances
 from gspped.model.frames.finder import Finder
-from gspped.model.frames.formats import AREA, LIMITS, Fault, Settings
+from gspped.model.frames.formats import AREA, LIMITS, OFFSET, Fault, Settings
 from gspped.model.frames.otsu import otsu
 from gspped.model.frames.reports import FrontEnd
 
 from .levels import border
-from .shapes import CHANNELS, Search, Shape
+from .shapes import Search, Shape
+
+RGB = {"red": 0, "green": 1, "blue": 2}
+GLANCE = 256
+"""So many pixels along a side are enough to tell whether a picture has colour."""
+TINT = 4
+"""Levels by which the channels of a grey picture may differ after compression."""
 
 
 @dataclass(frozen=True, eq=False)
 class Placed(Shape):
-    """The front end measures the box and the area, but not the centre of mass."""
+    """With the area and the centroid that the front end has measured."""
 
     pixels: int = 0
+    centroid: tuple[float, float] = 0, 0
 
     @property
     def area(self) -> int:
@@ -28,31 +37,33 @@ class Placed(Shape):
 
     @property
     def centre(self) -> tuple[float, float]:
-        left, top, width, height = self.box
-        return left + (width - 1) / 2, top + (height - 1) / 2
+        return self.centroid
 
 
 class Frame:
-    """One channel of a picture, shrunk to fit `search.frame_size`, and the settings for it.
+    """A picture as YCbCr or as one channel, shrunk to fit `search.frame_size`, and its settings.
 
-    The automatic threshold is the one that a camera would have led to, had it shown this before.
+    The threshold and the background are those that a camera would have led to, had it shown this
+    picture before.
     """
 
     def __init__(self, pixels: Array, search: Search) -> None:
         part, *origin = search.crop(pixels)
-        image = _channel(part * np.uint8(255) if part.max() <= 1 else part, search.channel)
-        whole = image.size
+        image = _channels(part * np.uint8(255) if part.max() <= 1 else part, search)
+        whole, colour = image.size, image.mode == "RGB"
         image.thumbnail(search.frame_size, Image.Resampling.BOX, reducing_gap=None)
-        self.levels = np.asarray(image)
+        self.pixels = np.asarray(image.convert("YCbCr") if colour else image)
         self._origin, self._scales = np.array(origin), np.divide(whole, image.size)
 
-        threshold = otsu(self.levels) if search.threshold is None else int(search.threshold)
+        self._grid = settled(self.pixels) if colour else None
+        levels = self.pixels if self._grid is None else distances(self.pixels, self._grid)
+        threshold = otsu(levels) if search.threshold is None else int(search.threshold)
         dark = search.polarity == "dark"
         if threshold is None:
             # Nothing stands out, and nothing is above this.
             threshold, dark = 255, False
-        elif search.polarity == "auto" and part.dtype != bool:
-            dark = bool(border(self.levels > threshold).mean() > 0.5)
+        elif search.polarity == "auto" and part.dtype != bool and not colour:
+            dark = bool(border(levels > threshold).mean() > 0.5)
         each = self._scales.prod()
         greatest = np.inf if search.max_area is None else search.max_area
         self.settings = Settings(
@@ -61,6 +72,7 @@ class Frame:
             greatest=int(min(greatest / each, AREA.high)),
             threshold=threshold,
             dark=dark,
+            colour=colour,
         )
 
     def shapes(self, places: Array, summary: Array, masks: Array | None = None) -> list[Shape]:
@@ -81,30 +93,52 @@ class Frame:
                 silhouette = masks[index, : rows.max() + 1, : columns.max() + 1].copy()
             area = round(place["area"] * self._scales.prod())
             report = place if masks is None else None
-            shapes.append(Placed(silhouette, box, bool(place["cut"]), report=report, pixels=area))
+            middle = corner + np.array(place[["x", "y"]].item()) / OFFSET.one + 0.5
+            x, y = (self._origin + middle * self._scales - 0.5).tolist()
+            cut = bool(place["cut"])
+            shapes.append(Placed(silhouette, box, cut, report=report, pixels=area, centroid=(x, y)))
         return shapes
 
     def found(self, device: FrontEnd | None = None) -> list[Shape]:
         """A `device` gives each shape its report, and keeps the mask to itself. Without one, the
         golden model gives the masks that the FPGA would classify."""
         if device:
-            return self.shapes(*device(self.levels, self.settings))
-        places, masks, summary = Finder()(self.levels, self.settings)
+            return self.shapes(*device(self.pixels, self.settings))
+        finder = Finder()
+        finder.raster.fixed = self._grid
+        places, masks, summary = finder(self.pixels, self.settings)
         return self.shapes(places, summary, masks)
 
 
-def _channel(pixels: Array, name: str) -> Image.Image:
-    if name == "luma" and pixels.shape[2] > 1:
-        return Image.fromarray(pixels).convert("L")
-    return Image.fromarray(pixels[..., CHANNELS.index(name) - 1 if pixels.shape[2] > 1 else 0])
+def _channels(pixels: Array, search: Search) -> Image.Image:
+    """A polarity or a threshold speaks of grey levels, unless the channel says otherwise."""
+    name = search.channel
+    if name == "auto":
+        unstated = search.polarity == "auto" and search.threshold is None
+        name = "colour" if unstated and _has_colour(pixels) else "luma"
+    image = Image.fromarray(pixels if pixels.shape[2] > 1 else pixels[..., 0])
+    if name == "colour":
+        return image if image.mode == "RGB" else image.convert("RGB")
+    return image.convert("L") if name == "luma" or image.mode == "L" else image.split()[RGB[name]]
+
+
+def _has_colour(pixels: Array) -> bool:
+    """A grey picture that was saved in colour has none."""
+    step = 1 + max(pixels.shape) // GLANCE
+    return bool((np.ptp(pixels[::step, ::step], axis=2) > TINT).any())
 
 
 def _check_complete(summary: Array) -> None:
     """Counting the objects of only a part of a picture would be a wrong answer."""
     if summary["fault"] == Fault.TOO_MANY_RUNS:
         raise GsppedError(
-            f"its first {summary['rows']} rows already fill the front end's {LIMITS.runs:,} runs; "
+            f"at row {summary['rows']}, its open objects fill the front end's store of runs; "
             "it needs a plainer background, or another --threshold or --channel"
+        )
+    if summary["fault"] == Fault.OVERLOAD:
+        raise GsppedError(
+            f"at row {summary['rows']}, its objects and their runs fill the board's memory; "
+            "raise --min-area, or lower --frame-size"
         )
     if summary["fault"]:
         raise GsppedError("a frame must be at least two pixels wide")

@@ -20,7 +20,7 @@ from .viewport import UNBOUNDED, Box, Viewport
 POLARITIES = "auto", "light", "dark"
 """Whether the shape is lighter or darker than its background."""
 OBJECTS = "auto", "one", "many"
-CHANNELS = "luma", "red", "green", "blue"
+CHANNELS = "auto", "colour", "luma", "red", "green", "blue"
 FRAME_SIZE = 1280, 720
 LEAST_SHARE = 5e-5
 LEAST_AREA = 50
@@ -46,7 +46,7 @@ class Search:
     max_area: float | None = None
     whole_frames: bool = False
     """Find the objects as the FPGA's front end does: in one `channel`, shrunk to `frame_size`."""
-    channel: str = "luma"
+    channel: str = "auto"
     frame_size: tuple[int, int] = FRAME_SIZE
     patterns: bool = False
     """The picture is busy. `detect` looks for taught shapes in it, and `extract` cuts one out."""
@@ -102,8 +102,10 @@ class Search:
             raise GsppedError("the least area must lie between zero and the greatest area")
         if not 2 <= min(self.frame_size) <= max(self.frame_size) <= LARGEST:
             raise GsppedError(f"each side of a frame must be 2 to {LARGEST} pixels")
-        if not self.whole_frames and (self.channel, self.frame_size) != ("luma", FRAME_SIZE):
+        if not self.whole_frames and (self.channel, self.frame_size) != ("auto", FRAME_SIZE):
             raise GsppedError("--channel and --frame-size need --whole-frames")
+        if self.channel == "colour" and self.polarity != "auto":
+            raise GsppedError("--channel colour finds light and dark parts, so drop --polarity")
         if self.patterns and (self.whole_frames or self.threshold is not None):
             raise GsppedError("--patterns tries every threshold itself, and only on the host")
 

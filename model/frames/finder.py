@@ -5,8 +5,9 @@ from itertools import count
 import numpy as np
 
 from ..formats import SIDE
-from .components import components
-from .formats import LIMITS, Found, Limits, Settings
+from .centre import centre
+from .components import Components
+from .formats import COUNT, LIMITS, SCAN, Fault, Found, Limits, Settings
 from .raster import Lines, Raster
 from .runs import runs
 from .shrink import shrink
@@ -17,14 +18,24 @@ class Finder:
     """Takes the frames of one stream, in order, and has time for them all."""
 
     def __init__(self, limits: Limits = LIMITS) -> None:
-        self.limits = limits
-        self._raster, self._numbers = Raster(), count()
+        self.limits, self.raster = limits, Raster()
+        self._components, self._numbers = Components(limits.runs), count()
 
     def __call__(self, lines: Lines, settings: Settings) -> Found:
-        stored, scan = runs(self._raster(lines, settings), next(self._numbers), self.limits)
-        found, lists = components(stored, scan["rows"][0])
-        chosen, places, summary = sieve(found, scan, settings, self.limits)
+        inside, settings, fault = self.raster(lines, settings)
+        found = runs(inside)
+        blobs, lists, rows = self._components(found, *inside.shape, settings.endless and not fault)
+        scan = SCAN(
+            frame=[next(self._numbers) & COUNT.high],
+            skipped=0,
+            threshold=settings.threshold,
+            fault=Fault.TOO_MANY_RUNS if rows < len(inside) else fault,
+            rows=rows,
+            runs=COUNT.saturate(np.count_nonzero(found["row"] < rows)),
+        )
+        chosen, places, summary = sieve(blobs, scan, settings, self.limits)
         masks = np.zeros((len(places), SIDE, SIDE), bool)
         for index in np.flatnonzero(places["cut"] == 0):
-            masks[index] = shrink(lists[chosen[index]])
+            masks[index] = shrink(own := lists[chosen[index]])
+            places["x"][index], places["y"][index] = centre(own)
         return Found(places, masks, summary)

@@ -13,8 +13,7 @@ LARGEST = 1920
 COORDINATE = Format(0, LARGEST)
 AREA = Format(0, LARGEST * LARGEST)
 COUNT = Format.unsigned(16)
-RUN_INDEX = Format.unsigned(15)
-"""A run's place among those of its frame, in raster order."""
+MOST_RUNS = 32_768
 
 
 class Fault(enum.IntEnum):
@@ -25,6 +24,8 @@ class Fault(enum.IntEnum):
     BAD_LINE = 2
     CUT_OFF = 3
     TOO_MANY_RUNS = 4
+    OVERLOAD = 5
+    NO_BACKGROUND = 6
 
 
 FAULT = Format(0, max(Fault))
@@ -32,10 +33,10 @@ FAULT = Format(0, max(Fault))
 
 @dataclass(frozen=True)
 class Limits:
-    """For one frame. `runs` is a power of two."""
-
-    runs: int = RUN_INDEX.high + 1
+    runs: int = MOST_RUNS
+    """That the store holds."""
     objects: int = 1024
+    """That one frame reports."""
 
 
 LIMITS = Limits()
@@ -48,6 +49,8 @@ SETTINGS = Record(
     threshold=BYTE,
     automatic=FLAG,
     dark=FLAG,
+    colour=FLAG,
+    endless=FLAG,
 )
 
 
@@ -65,6 +68,10 @@ class Settings:
     """Use the threshold that was last measured in an earlier frame, once there is one."""
     dark: bool = False
     """Objects are at or below the threshold, and not above it."""
+    colour: bool = False
+    """Pixels are YCbCr, and the threshold applies to their distance from the background."""
+    endless: bool = False
+    """The next frame goes on where this one ends, and has its size."""
 
     def __post_init__(self) -> None:
         for name, field in SETTINGS.fields.items():
@@ -78,20 +85,9 @@ class Settings:
         return SETTINGS(**{name: [value] for name, value in asdict(self).items()})
 
 
-PIXEL = Record(level=BYTE, first=FLAG, last=FLAG)
-"""`first` of a frame, and `last` of a line."""
-RUN = Record(start=COORDINATE, stop=COORDINATE, row=COORDINATE)
+COLOUR = Record(y=BYTE, cb=BYTE, cr=BYTE)
+RUN = Record(start=COORDINATE, stop=COORDINATE, row=Format(-1, LARGEST))
 """The pixels of a row from `start` to just before `stop`."""
-COMPONENT = Record(
-    left=COORDINATE,
-    right=COORDINATE,
-    top=COORDINATE,
-    bottom=COORDINATE,
-    area=AREA,
-    last=RUN_INDEX,
-    lowest=FLAG,
-)
-"""`right` and `bottom` lie just outside. `lowest`: it reaches the last row that was searched."""
 SCAN = Record(frame=COUNT, skipped=COUNT, threshold=BYTE, fault=FAULT, rows=COORDINATE, runs=COUNT)
 """`rows` and `runs` are those searched. `skipped` frames before this one found no room."""
 
@@ -109,10 +105,16 @@ SUMMARY = Record(
     summary=FLAG, **SCAN.fields, objects=COUNT, small=COUNT, large=COUNT, surplus=COUNT
 )
 """`objects` were reported. The others were too `small` or too `large`, or a `surplus` of them."""
+OFFSET = Format(0, LARGEST << 4, fraction=4)
+CENTRE = Record(x=OFFSET, y=OFFSET)
+"""An object's centroid, from the middle of its box's first pixel. Of a cut object only a part is
+known, so it gives the centre of its box."""
+LOCATION = Record(**PLACE.fields, **CENTRE.fields)
 
 
 class Found(NamedTuple):
     places: Array
+    """A LOCATION for each object."""
     masks: Array
     """One for each place. That of a cut object is empty, so that it cannot get a label."""
     summary: Array
@@ -120,4 +122,11 @@ class Found(NamedTuple):
 
 def object_record(method: Method) -> Record:
     """A report is one of these or a SUMMARY, padded to the same size. Its first bit says which."""
-    return Record(**PLACE.fields, **method.result.fields)
+    result = {name: field for name, field in method.result.fields.items() if name != "place"}
+    return Record(**PLACE.fields, **result)
+
+
+def detail_record(method: Method) -> Record:
+    """What else is known of an object. It travels beside the report."""
+    result = {name: field for name, field in method.result.fields.items() if name == "place"}
+    return Record(**CENTRE.fields, **result)

@@ -1,11 +1,14 @@
-"""From lines of grey levels to the rows of a two-tone picture."""
+"""From lines of pixels to the rows of a two-tone picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..formats import Array
+from .background import SETTLING, Background
+from .colour import distances
 from .formats import LARGEST, Fault, Settings
 from .otsu import otsu
 
@@ -16,28 +19,57 @@ Lines = Sequence[Array] | Array
 class Picture(NamedTuple):
     inside: Array
     """The rows before the first fault."""
-    threshold: int
+    settings: Settings
+    """With the size and the threshold that were used."""
     fault: Fault
 
 
 class Raster:
-    """Takes the frames of one stream, in order, with blanking between them."""
+    """Takes the frames of one stream, in order.
+
+    Without `blanking` between them, and in an endless picture, every second frame is measured, and
+    what it shows is worked out during the next. A `fixed` grid takes the place of the background.
+    """
 
     def __init__(self) -> None:
-        self._measured: int | None = None
-        self._clearing = False
+        self.fixed: Array | None = None
+        self.blanking, self._busy = True, False
+        self._background = Background()
+        self._threshold: int | None = None
+        self._unmeasured: tuple[Array | None, Array] | None = None
+        self._joined: Settings | None = None
 
     def __call__(self, lines: Lines, settings: Settings) -> Picture:
-        threshold = settings.threshold
-        if settings.automatic and self._measured is not None:
-            threshold = self._measured
+        if self._unmeasured and not self._busy:
+            self._measure(*self._unmeasured)
+        if self._joined:
+            settings = replace(settings, width=self._joined.width, height=self._joined.height)
+        if settings.automatic and self._threshold is not None:
+            settings = replace(settings, threshold=self._threshold)
         rows, fault = _good_rows(lines, settings)
-        levels = np.array(lines[:rows], np.uint8).reshape(rows, settings.width)
-        if not fault and not self._clearing and (measured := otsu(levels)) is not None:
-            self._measured = measured
-        # Only the next start shows that a frame is cut off, too late to clear the histogram for it.
-        self._clearing = fault == Fault.CUT_OFF and not self._clearing
-        return Picture((levels > threshold) ^ settings.dark, threshold, fault)
+        shape = (rows, settings.width, 3) if settings.colour else (rows, settings.width)
+        levels = pixels = np.array(lines[:rows], np.uint8).reshape(shape)
+        if settings.colour:
+            grid = self._background.grid if self.fixed is None else self.fixed
+            levels = np.zeros(shape[:2], np.uint8) if grid is None else distances(pixels, grid)
+        learning = settings.colour and self.fixed is None
+
+        if not fault and not self._busy:
+            self._unmeasured = pixels if learning else None, levels
+        # Only the next start shows that a frame is cut off, too late to be ready for that one.
+        hurried = fault == Fault.CUT_OFF or settings.endless or not self.blanking
+        self._busy = hurried and not self._busy
+        self._joined = settings if settings.endless and not fault else None
+        if learning and self._background.frames < SETTLING:
+            levels, fault = levels[:0], Fault.NO_BACKGROUND
+        return Picture((levels > settings.threshold) ^ settings.dark, settings, fault)
+
+    def _measure(self, pixels: Array | None, levels: Array) -> None:
+        self._unmeasured = None
+        if (threshold := otsu(levels)) is not None:
+            self._threshold = threshold
+        if pixels is not None and self.fixed is None:
+            self._background.measure(pixels)
 
 
 def _good_rows(lines: Lines, settings: Settings) -> tuple[int, Fault]:

@@ -7,19 +7,18 @@ import numpy as np
 
 from ..bank import Bank
 from ..descriptor.method import Method
-from ..formats import Array
-from .formats import SUMMARY, Found, Settings, object_record
+from ..formats import Array, Record
+from .formats import SUMMARY, Found, Settings, detail_record, object_record
 
 
 class Reports(NamedTuple):
     objects: Array
+    """The fields of an `object_record` and of a `detail_record`."""
     summary: Array
 
     @classmethod
     def of(cls, bank: Bank, found: Found) -> Reports:
-        parts = found.places, bank.classify(found.masks)
-        fields = {name: part[name] for part in parts for name in part.dtype.names or ()}
-        return cls(object_record(bank.method)(**fields), found.summary)
+        return cls(_joined(bank.method, found.places, bank.classify(found.masks)), found.summary)
 
     def pack(self, method: Method) -> Array:
         """One row of bytes for each report."""
@@ -27,12 +26,24 @@ class Reports(NamedTuple):
         summary = np.pad(SUMMARY.pack(self.summary), ((0, 0), (0, record.size - SUMMARY.size)))
         return np.vstack([record.pack(self.objects), summary])
 
+    def details(self, method: Method) -> Array:
+        """One row of bytes to go beside each report. The summary's is zero."""
+        return np.pad(detail_record(method).pack(self.objects), ((0, 1), (0, 0)))
+
     @classmethod
     def unpack(cls, method: Method, data: bytes) -> Reports:
-        record = object_record(method)
-        summary = data[-record.size :][: SUMMARY.size]
-        return cls(record.unpack(data[: -record.size]), SUMMARY.unpack(summary))
+        """From reports that are each followed by their details."""
+        record, detail = object_record(method), detail_record(method)
+        rows = np.frombuffer(data, np.uint8).reshape(-1, record.size + detail.size)
+        reports, details = (each.tobytes() for each in np.hsplit(rows[:-1], [record.size]))
+        objects = _joined(method, record.unpack(reports), detail.unpack(details))
+        return cls(objects, SUMMARY.unpack(rows[-1, : SUMMARY.size]))
+
+
+def _joined(method: Method, *parts: Array) -> Array:
+    record = Record(**object_record(method).fields, **detail_record(method).fields)
+    return record(**{name: part[name] for part in parts for name in part.dtype.names or ()})
 
 
 FrontEnd = Callable[[Array, Settings], Reports]
-"""Gives the reports for a frame of grey levels."""
+"""Gives the reports for a frame."""

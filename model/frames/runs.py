@@ -1,25 +1,12 @@
-"""A two-tone picture as runs, as far as the store holds them."""
+"""A two-tone picture as runs."""
 
 import numpy as np
 
 from ..formats import Array
-from .formats import COUNT, RUN, SCAN, Fault, Limits
-from .raster import Picture
+from .formats import RUN
 
 
-def runs(picture: Picture, number: int, limits: Limits) -> tuple[Array, Array]:
-    """The runs of every row before the first that does not fit, and the frame's SCAN."""
-    row, column = np.nonzero(np.diff(picture.inside, axis=1, prepend=False, append=False))
-    row, rows, fault = row[::2], len(picture.inside), picture.fault
-    if len(row) > limits.runs:
-        rows, fault = int(row[limits.runs]), Fault.TOO_MANY_RUNS
-    count = np.searchsorted(row, rows)
-    found = RUN(start=column[::2][:count], stop=column[1::2][:count], row=row[:count])
-    return found, SCAN(
-        frame=[number & COUNT.high],
-        skipped=0,
-        threshold=picture.threshold,
-        fault=fault,
-        rows=rows,
-        runs=count,
-    )
+def runs(inside: Array) -> Array:
+    edges = np.flatnonzero(np.diff(inside, axis=1, prepend=False, append=False))
+    row, column = np.divmod(edges, inside.shape[1] + 1)
+    return RUN(start=column[::2], stop=column[1::2], row=row[::2])

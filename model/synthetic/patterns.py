@@ -9,18 +9,28 @@ from ..formats import Array
 from ..frames.formats import LIMITS
 from ..frames.raster import Lines
 
-FIRST, LAST = 1 << 8, 1 << 9
-"""The marks of a packed PIXEL."""
+FIRST, LAST = 1, 2
+"""The marks of a beat."""
 GAP = 2
 """Pixels between the shapes of a tray."""
 
 
-def pixels(lines: Lines) -> Array:
-    """A frame as packed PIXELs."""
-    words = np.concatenate(list(lines)).astype(np.uint16)
-    words[np.cumsum([len(line) for line in lines]) - 1] |= LAST
-    words[0] |= FIRST
-    return words
+def beats(lines: Lines, lanes: int = 1) -> Array:
+    """A frame as a row of bytes for each beat: its pixels, and then its marks."""
+    rows = []
+    for line in lines:
+        pixels = np.reshape(line, (len(line), -1))
+        filled = np.resize(pixels, (-(-len(line) // lanes), pixels.shape[1] * lanes))
+        rows.append(np.column_stack([filled, np.zeros(len(filled))]).astype(np.uint8))
+        rows[-1][-1, -1] = LAST
+    rows[0][0, -1] |= FIRST
+    return np.vstack(rows)
+
+
+def coloured(inside: Array, random: Generator, light: Array | float = 1) -> Array:
+    """Grey parts on a blue belt, as YCbCr. They are as bright as the belt, in any `light`."""
+    tones = np.where(inside[..., None], (120, 0, 0), (120, 50, -25)) * np.atleast_3d(light)
+    return (tones + np.array([0, 128, 128]) + random.integers(-3, 4, tones.shape)).astype(np.uint8)
 
 
 def grey(inside: Array, random: Generator, dark: int = 40, light: int = 200) -> Array:

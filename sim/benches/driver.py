@@ -122,9 +122,13 @@ async def reset(dut: Any) -> None:
     await ClockCycles(dut.clk, 1)
 
 
+def planned() -> Plan:
+    return Plan.loads(os.environ[PLAN_VARIABLE])
+
+
 async def start(dut: Any) -> Generator:
     """Start the clock and reset. Returns the source of this run's random stimuli."""
-    seed = Plan.loads(os.environ[PLAN_VARIABLE]).seed
+    seed = planned().seed
     cocotb.log.info("seed %d", seed)
     Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start()
     await reset(dut)
@@ -132,7 +136,7 @@ async def start(dut: Any) -> Generator:
 
 
 async def begin(dut: Any) -> tuple[Plan, list[Traffic]]:
-    plan = Plan.loads(os.environ[PLAN_VARIABLE])
+    plan = planned()
     return plan, list(plan.module.traffic(Stimuli(plan.config, await start(dut))))
 
 

@@ -33,7 +33,7 @@ BENCHES = (
     "check",
     "core",
 )
-FRAME_BENCHES = tuple(f"frames.{name}" for name in ("runs", "components", "shrink", "finder"))
+FRAME_BENCHES = "frames.finder", "frames.levels"
 PLAN_VARIABLE = "GSPPED_BENCH"
 
 
@@ -65,10 +65,9 @@ class Plan:
 
 def run_bench(plan: Plan, folder: Path, waves: bool = False) -> None:
     """Run the tests of `driver`, or a front-end bench's own. Raises unless all pass."""
-    if plan.bench in FRAME_BENCHES:
-        component, tests = plan.module.component(), plan.bench
-    else:
-        component, tests = plan.module.component(plan.config), "driver"
+    component, tests = plan.module.component(plan.config), plan.bench
+    if plan.bench not in FRAME_BENCHES:
+        tests = "driver"
         plan.interval, plan.latency = component.interval, component.latency
         plan.latency_cycles = getattr(component, "latency_cycles", None)
     simulate(write_verilog(component, folder), tests, folder, plan=plan, waves=waves)

@@ -102,7 +102,8 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
         ({}, ["--clock", "101.3"], "the PLL cannot make 101.3 MHz"),
         ({}, ["--clock", "0"], "clock"),
         ({"fmax": 200}, ["--clock", "156.25"], "the clock must be 50 to 154 MHz"),
-        ({}, ["--frames"], "--frames needs the block memories that an 85F has"),
+        ({}, ["--frames"], "--frames needs the block memories of a 45F or an 85F"),
+        ({}, ["--runs", "4096"], "--runs needs --frames"),
         ({}, ["--program"], "apt install openfpgaloader"),
     ],
 )

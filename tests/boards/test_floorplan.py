@@ -60,7 +60,7 @@ def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
 
 def test_blocks_with_other_names_are_an_error():
     module = blocks(["descriptor"])
-    module["cells"] = {name.replace("memory7", "bank7"): c for name, c in module["cells"].items()}
+    module["cells"] = {name.replace("_7.", "-7."): c for name, c in module["cells"].items()}
     with pytest.raises(ValueError, match="does not have the memories"):
         floorplan.pin(module)
 

@@ -21,6 +21,8 @@ PLANS = [
     Plan("bank", Config(capacity=2048)),
     Plan("bank", Config(lanes=16)),
     *(Plan(bench, Config(frames=True)) for bench in FRAME_BENCHES),
+    *(Plan(bench, Config(frames=True, frame_pixels=16, colour=True)) for bench in FRAME_BENCHES),
+    Plan("frames.levels", Config(frames=True, frame_pixels=2, colour=True)),
 ]
 
 
@@ -29,6 +31,7 @@ PLANS = [
     PLANS,
     ids=lambda p: (
         f"{p.bench}-{p.config.method}-{p.config.pixels}-{p.config.lanes}-{p.config.capacity}"
+        + f"-{p.config.frame_pixels}" * p.config.frames
     ),
 )
 def test_bench(plan, tmp_path):

@@ -18,6 +18,7 @@ from gspped.sim import four_state, verilator
 from gspped.sim.benches.runner import simulate
 
 HOSTILE = '*/ $finish; "\n`include'
+WIDE = "--frames", "--frame-pixels", "8", "--runs", "2048"
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,7 @@ HOSTILE = '*/ $finish; "\n`include'
         ([], "gspped_core", "axi"),
         (["--preset", "fastest"], "gspped_core", "axi"),
         (["--frames"], "gspped_video", "frames.axi"),
+        ([*WIDE, "--colour", "--line-scan"], "gspped_video", "frames.axi"),
     ],
 )
 def test_exported_module(demo_model, tmp_path, options, module, bench):

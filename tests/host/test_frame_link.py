@@ -15,8 +15,9 @@ from gspped.hdl.config import Config
 from gspped.host.cli import main
 from gspped.host.devices.board import Board
 from gspped.model.descriptor.chain import describe
+from gspped.model.frames.background import settled
 from gspped.model.frames.finder import Finder
-from gspped.model.frames.formats import SETTINGS, Fault, Settings
+from gspped.model.frames.formats import SETTINGS, Fault, Settings, object_record
 from gspped.model.frames.reports import Reports
 from gspped.model.protocol import FrameCommand, FrameStatus, Status
 from gspped.model.synthetic import patterns, shapes
@@ -27,6 +28,7 @@ from gspped.sim.wire import FaultyWire
 
 PARTS = [shapes.draw(outline, 90) for outline in shapes.DEMO.values()]
 TRAY = patterns.grey(patterns.tray(PARTS, 190, 380), np.random.default_rng(0))
+CHECKERED = np.pad(patterns.tricky(120, 600)["checkerboard"], 70)
 SMALL = patterns.grey(
     patterns.tray([part[::2, ::2] for part in PARTS], 50, 380), np.random.default_rng(1)
 )
@@ -43,10 +45,11 @@ def board(library, demo_model):
     return Board(SimulatedBoard(library), demo_model.bank)
 
 
-def check(board, levels, **options):
-    wanted = Settings(*levels.shape[::-1], **options)
-    reports = board.reports(levels, wanted)
-    expected = Reports.of(board.bank, Finder()(levels, wanted))
+def check(board, pixels, **options):
+    wanted, finder = Settings(*pixels.shape[1::-1], colour=pixels.ndim == 3, **options), Finder()
+    finder.raster.fixed = settled(pixels) if wanted.colour else None
+    reports = board.reports(pixels, wanted, finder.raster.fixed)
+    expected = Reports.of(board.bank, finder(pixels, wanted))
     for got, model in zip(reports, expected, strict=True):
         model["frame"] = reports.summary["frame"]
         assert np.array_equal(got, model)
@@ -63,7 +66,7 @@ def begin(board, levels, checksum=None):
     return board.link.ask(FrameCommand.FRAME, word(checksum) + wanted).status
 
 
-def test_both_halves_of_the_store_to_their_ends(random, board):
+def test_the_store_to_its_end(random, board):
     cases = patterns.limit_cases(random)
     for name in "checkerboard, low", "noise, high":
         inside = cases[name]
@@ -71,8 +74,8 @@ def test_both_halves_of_the_store_to_their_ends(random, board):
         levels = patterns.grey(inside[rows[0] - 1 : rows[-1] + 2], random)
         objects, summary = check(board, levels, least=60)
         assert summary["runs"] == 32_768 and not summary["fault"] and not objects["cut"].any()
-    noise = random.integers(256, size=(70, 1920), dtype=np.uint8)
-    assert check(board, noise, least=30).summary["fault"] == Fault.TOO_MANY_RUNS
+    too_many = patterns.grey(CHECKERED, random)
+    assert check(board, too_many).summary["fault"] == Fault.TOO_MANY_RUNS
     assert len(check(board, TRAY).objects) == len(PARTS)
 
 
@@ -104,7 +107,10 @@ def test_requests_out_of_turn_are_refused_and_repeats_are_harmless(board):
     assert ask(FrameCommand.PIXELS, second).status == Status.OK
     page = ask(FrameCommand.REPORTS, word(1))
     assert page == ask(FrameCommand.REPORTS, word(1))
-    assert Reports.unpack(board.bank.method, page.payload).objects["area"].tolist() == [4]
+    record = object_record(board.bank.method)
+    assert record.size == 20 and record.unpack(page.payload[:-20])["area"].tolist() == [4]
+    assert ask(FrameCommand.BACKGROUND, word(0) + bytes(5)).status == FrameStatus.OUT_OF_ORDER
+    assert ask(FrameCommand.BACKGROUND, word(256) + bytes(5)).status == Status.BAD_LENGTH
     assert ask(FrameCommand.REPORTS, word(2)).status == FrameStatus.OUT_OF_ORDER
     assert ask(FrameCommand.FRAME, word(board.bank.checksum)).status == Status.BAD_LENGTH
 
@@ -138,6 +144,7 @@ def test_faulty_wire(library, demo_model):
     board = Board(wire, bank)
     for _ in range(8):
         check(board, SMALL)
+    check(board, patterns.coloured(SMALL > 127, np.random.default_rng(0)), threshold=60)
     assert wire.faults > 20 and wire.resets
 
 
@@ -147,7 +154,7 @@ def test_board_without_the_front_end(demo_model):
         board.reports(SMALL, Settings(*SMALL.shape[::-1]))
 
 
-def test_detect(random, library, demo_model, tmp_path, capsys):
+def test_detect(library, demo_model, tmp_path, capsys):
     def run(*arguments):
         status = main(["detect", str(model), *map(str, arguments), "--whole-frames", "--json"])
         out, err = capsys.readouterr()
@@ -168,13 +175,34 @@ def test_detect(random, library, demo_model, tmp_path, capsys):
     assert (dark_parts[top : top + height, left : left + width] < 127).all()
     assert plate["area"] == width * height == 4 * PARTS[4].sum()
     assert (tmp_path / "marked.png").exists()
+    for each in found:
+        left, top, width, height = each["box"]
+        y, x = np.nonzero(dark_parts[top : top + height, left : left + width] < 127)
+        assert (each["x"], each["y"]) == pytest.approx((left + x.mean(), top + y.mean()), abs=0.2)
 
     largest = run(picture, "--min-area", plate["area"])[1]
     assert {each["label"] for each in largest} == {"plate", "washer"}
-    Image.fromarray(random.integers(256, size=(400, 600), dtype=np.uint8)).save(picture)
+    Image.fromarray(CHECKERED).save(picture)
     status, found, message = run(picture)
-    assert (status, found) == (1, []) and "32,768 runs" in message
+    assert (status, found) == (1, []) and "store of runs" in message
     assert "stay in the FPGA" in run(picture, "--learn")[2]
+
+
+def test_colour_is_the_default_for_a_picture_that_has_any(random, library, demo_model):
+    """The parts are as bright as the belt, so that its luma shows nothing of them."""
+    light = np.linspace(1.3, 0.8, TRAY.shape[1] + 160)[None]
+    frame = patterns.coloured(np.pad(TRAY > 127, ((0, 0), (0, 160))), random, light)
+    pixels = np.asarray(Image.fromarray(frame, "YCbCr").convert("RGB"))
+
+    def found(device, **options):
+        with gspped.Recogniser(demo_model, device, frames=True) as recogniser:
+            search = gspped.Search(whole_frames=True, **options)
+            return [each.record() for each in gspped.detect(recogniser, pixels, search)]
+
+    assert found("sim") == (records := found("model"))
+    assert sorted(each["label"] for each in records) == sorted(shapes.DEMO)
+    for options in {"channel": "luma"}, {"polarity": "light"}, {"threshold": 120}:
+        assert not any(each["label"] for each in found("model", **options))
 
 
 def test_teaching_sees_the_masks_of_the_front_end(tmp_path):
@@ -192,6 +220,8 @@ def test_teaching_sees_the_masks_of_the_front_end(tmp_path):
 def test_bad_options_are_named(demo_model):
     for make, cause in (
         (lambda: Settings(4000, 720), "width must be at most 1920"),
+        (lambda: gspped.Search("dark", whole_frames=True, channel="colour"), "drop --polarity"),
+        (lambda: Config(runs=5000), "power of two"),
         (lambda: gspped.Search(channel="red"), "need --whole-frames"),
         (lambda: gspped.Search(whole_frames=True, frame_size=(1, 9)), "2 to 1920"),
         (lambda: gspped.Recogniser(demo_model).reports(TRAY, Settings(9, 9)), "size in its"),

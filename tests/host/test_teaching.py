@@ -156,7 +156,7 @@ FRAMES = Search("dark", threshold=90, whole_frames=True, channel="red", frame_si
         ("", FRAMES),
         ("--whole-frames --min-area 9", replace(FRAMES, min_area=9)),
         ("--polarity auto --threshold auto", replace(FRAMES, polarity="auto", threshold=None)),
-        ("--channel luma --frame-size 1280x720", Search("dark", threshold=90, whole_frames=True)),
+        ("--channel auto --frame-size 1280x720", Search("dark", threshold=90, whole_frames=True)),
         ("--no-whole-frames", Search("dark")),
         ("--no-whole-frames --threshold 20", Search("dark", threshold=20)),
     ],

@@ -9,7 +9,7 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from gspped.model.frames.finder import Finder
-from gspped.model.frames.formats import LIMITS, Fault, Limits, Settings
+from gspped.model.frames.formats import LARGEST, LIMITS, Fault, Limits, Settings
 from gspped.model.frames.otsu import COLUMN_STEP, ROW_STEP, otsu
 from gspped.model.mask import fit
 from gspped.model.synthetic import patterns
@@ -40,6 +40,10 @@ def check_against_scipy(inside, found):
         wanted = columns.start, rows.start, *own.shape[::-1], own.sum(), cut
         assert place[["left", "top", "width", "height", "area", "cut"]].item() == wanted
         assert np.array_equal(mask, fit(own & (not cut)))
+        centre = ndimage.center_of_mass(own | cut)[::-1]
+        assert np.subtract(centre, np.divide(place[["x", "y"]].item(), 16)) == pytest.approx(
+            [1 / 32] * 2, abs=1 / 31
+        )
 
 
 @given(
@@ -69,11 +73,46 @@ def test_an_object_that_meets_a_fault_is_cut():
     for fault, limits, frame in (
         (Fault.CUT_OFF, LIMITS, lines[:15]),
         (Fault.BAD_LINE, LIMITS, [*lines[:15], lines[15][:-1], *lines[16:]]),
-        (Fault.TOO_MANY_RUNS, Limits(runs=16), lines),
+        (Fault.TOO_MANY_RUNS, Limits(runs=11), lines),
     ):
         places, masks, summary = Finder(limits)(frame, Settings(20, 40))
         assert summary[["fault", "rows", "runs"]].item() == (fault, 15, 16)
         assert places["cut"].tolist() == [0, 1, 1] and masks.any(axis=(1, 2)).tolist() == [1, 0, 0]
+
+
+def test_the_store_holds_only_the_runs_of_objects_that_can_get_a_mask():
+    inside = np.zeros((600, 20), bool)
+    inside[:, 0] = True
+    inside[:, 5:9] = (np.arange(600) % 12 > 1)[:, None]
+    inside[-1] = False
+    found = found_in(inside, Limits(runs=14))
+    assert found.summary["runs"] > 1000 and not found.summary["fault"]
+    check_against_scipy(inside, found)
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 2, 5, 12]), st.integers(20, 200))
+def test_an_endless_picture_gives_the_objects_of_one_tall_frame(seed, height, runs):
+    inside = np.random.default_rng(seed).random((60, 17)) < 0.36
+    finder, parts = Finder(), np.split(inside * np.uint8(255), 60 // height)
+    pieces = [finder(part, Settings(17, height, endless=part is not parts[-1])) for part in parts]
+    places, masks, _ = map(np.concatenate, zip(*pieces, strict=True))
+    places["top"] += places["frame"] * height
+    places["frame"] = 0
+    whole = found_in(inside)
+    assert np.array_equal(places, whole.places) and np.array_equal(masks, whole.masks)
+
+    # A small store gives up at a row, and until then it changes nothing.
+    tight = found_in(inside, Limits(runs=runs))
+    check_against_scipy(inside[: tight.summary["rows"][0]], tight)
+
+
+def test_an_object_of_more_rows_than_a_record_holds_counts_as_large():
+    inside = np.zeros((3000, 8), np.uint8)
+    inside[9 : 9 + LARGEST, 2] = inside[9 : 10 + LARGEST, 5] = 255
+    finder = Finder()
+    found = [finder(part, Settings(8, 1000, endless=True)) for part in np.split(inside, 3)]
+    assert found[1].places[["frame", "top", "height", "cut"]].tolist() == [(0, 9, LARGEST, 0)]
+    assert [each.summary["large"][0] for each in found] == [0, 1, 0]
 
 
 def test_every_component_is_accounted_for(random):

@@ -7,46 +7,58 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from gspped.hdl.frames.runs import ITEM
+from gspped.hdl.config import LEAST_RUNS, Config
 from gspped.model.formats import Array
 from gspped.model.frames.formats import LARGEST, SETTINGS, Limits, Settings
 from gspped.model.frames.raster import Lines
-from gspped.model.synthetic import patterns
+from gspped.model.synthetic import patterns, shapes
 
-LIMITS = Limits(runs=1024, objects=16)
+LIMITS = Limits(runs=LEAST_RUNS, objects=16)
 HEIGHT, WIDTH = 26, 72
+SIZES = 1, 2, 63, 64, 65, 66, 97, 127, 128, 129
+"""On both sides of each change in the rule for shrinking."""
 
 
 class Frame(NamedTuple):
     lines: Lines
     settings: Settings
     extra: int = 0
-    """Pixels of one more line, which never ends."""
+    """Beats of one more line, which never ends."""
+    marked: bool = True
+    """Whether its first beat says so."""
+
+    def beats(self, config: Config) -> list[int]:
+        lines = self.lines
+        if config.colour and not self.settings.colour:
+            lines = [np.column_stack([line, ~line, line]) for line in lines]
+        rows = patterns.beats(lines, config.frame_pixels)
+        rows[0, -1] ^= patterns.FIRST * (not self.marked)
+        return [int.from_bytes(row, "little") for row in rows] + [255] * self.extra
 
     @property
-    def pixels(self) -> list[int]:
-        return patterns.pixels(self.lines).tolist() + [255] * self.extra
-
-    @property
-    def levels(self) -> dict[str, int]:
-        return {"settings": SETTINGS.integers(self.settings.record)[0]}
+    def packed_settings(self) -> int:
+        return SETTINGS.integers(self.settings.record)[0]
 
 
 def frame(levels: Lines, **settings: Any) -> Frame:
     return Frame(levels, Settings(len(levels[0]), len(levels), **settings))
 
 
-def items(runs: Array, rows: int) -> list[int]:
-    """A frame's runs as they leave the store. The end of a row has no span."""
+def two_tone(inside: Array, **settings: Any) -> Frame:
+    return frame(inside * np.uint8(255), **settings)
 
-    def item(**fields: Any) -> int:
-        return ITEM.const(fields).as_bits()
 
-    lines: list[list[int]] = [[] for _ in range(rows)]
-    for start, stop, row in runs.tolist():
-        lines[row].append(item(span={"start": start, "stop": stop}))
-    ended = [word for line in lines for word in (*line, item(row_end=1))]
-    return [*ended, item(row_end=1, final=1)]
+def sized_frames(random: Generator) -> Iterator[Frame]:
+    """One object each: a solid part with hairlines and holes, or a thin one of great length."""
+    for size in SIZES:
+        inside = shapes.draw(shapes.disc(0.6, *random.uniform(-0.4, 0.4, 2)), size)
+        inside ^= random.random(inside.shape) < 0.03 * inside
+        inside[size // 2] = inside[:, size // 3] = True
+        yield two_tone(np.pad(inside, 1), least=size)
+    for size in 200, 641, LARGEST - 2:
+        strip = np.pad([np.ones(size, bool), random.random(size) < 0.1], 1)
+        yield two_tone(strip)
+        yield two_tone(np.pad(strip.T[1:-1][: LIMITS.runs], ((1, 1), (0, 0))))
 
 
 def good_frames(random: Generator) -> Iterator[Frame]:
@@ -65,13 +77,13 @@ def good_frames(random: Generator) -> Iterator[Frame]:
 
 
 def bad_frames(random: Generator) -> Iterator[Frame]:
-    """None of these is cut off, which only the next frame would show."""
-    board = patterns.grey(patterns.tricky(40, 64)["checkerboard"], random)
-    yield frame(board[:32])
-    board[32] = np.arange(64) * 4
-    yield frame(board)
+    """None of these is cut off, which only the next frame would show. A line's length is known
+    only in beats, so these are wrong by more than one."""
+    board = np.pad(patterns.tricky(40, 64)["checkerboard"], ((1, 0), (1, 1)))
+    for rows in 33, 34, 41:
+        yield two_tone(np.pad(board[:rows], ((0, 2), (0, 0))))
     good = frame(patterns.grey(random.random((HEIGHT, WIDTH)) < 0.3, random), least=4)
-    for row, length in (0, 1), (0, WIDTH - 1), (9, 30), (9, WIDTH + 1), (HEIGHT - 1, 2 * WIDTH):
+    for row, length in (0, 1), (0, WIDTH - 16), (9, 30), (9, WIDTH + 16), (HEIGHT - 1, 2 * WIDTH):
         lines = list(good.lines)
         lines[row] = np.resize(lines[row], length)
         yield good._replace(lines=lines)
