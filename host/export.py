@@ -111,7 +111,8 @@ def _frame_vectors(
     inside = np.roll(inside, SIDE * line_scan, axis=0)
     pixels = (patterns.coloured if config.colour else patterns.grey)(inside, random)
     settings = Settings(
-        *inside.shape[::-1],
+        inside.shape[1],
+        len(inside),
         least=20,
         threshold=64 if config.colour else 127,
         colour=config.colour,

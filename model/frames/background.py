@@ -46,7 +46,7 @@ class Background:
 
     def _means(self, samples: Array) -> tuple[Array, Array]:
         """Of each cell's near samples, and whether it has enough of them."""
-        rows, columns = np.indices(samples.shape[:2], sparse=True)
+        rows, columns = np.ogrid[: samples.shape[0], : samples.shape[1]]
         cell = rows * ROW_STEP // CELL * GRID + columns * COLUMN_STEP // CELL
         near = np.zeros(cell.shape, bool)
         if self.grid is not None:

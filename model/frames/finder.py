@@ -24,14 +24,15 @@ class Finder:
     def __call__(self, lines: Lines, settings: Settings) -> Found:
         inside, settings, fault = self.raster(lines, settings)
         found = runs(inside)
-        blobs, lists, rows = self._components(found, *inside.shape, settings.endless and not fault)
+        goes_on = settings.endless and not fault
+        blobs, lists, rows = self._components(found, len(inside), settings.width, goes_on)
         scan = SCAN(
             frame=[next(self._numbers) & COUNT.high],
             skipped=0,
             threshold=settings.threshold,
             fault=Fault.TOO_MANY_RUNS if rows < len(inside) else fault,
             rows=rows,
-            runs=COUNT.saturate(np.count_nonzero(found["row"] < rows)),
+            runs=min(np.count_nonzero(found["row"] < rows), COUNT.high),
         )
         chosen, places, summary = sieve(blobs, scan, settings, self.limits)
         masks = np.zeros((len(places), SIDE, SIDE), bool)

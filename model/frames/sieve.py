@@ -33,9 +33,9 @@ def sieve(
     summary = SUMMARY(
         **{name: scan[name] for name in SCAN.fields},
         objects=len(chosen),
-        small=COUNT.saturate(small.sum()),
-        large=COUNT.saturate(large.sum()),
-        surplus=COUNT.saturate(len(surplus)),
+        small=min(small.sum(), COUNT.high),
+        large=min(large.sum(), COUNT.high),
+        surplus=min(len(surplus), COUNT.high),
         summary=1,
     )
     return chosen, places, summary

@@ -47,6 +47,7 @@ class Plan:
     interval: int = 0
     latency: int = 0
     latency_cycles: int | None = None
+    blanking: int = 0
 
     @property
     def module(self) -> ModuleType:
@@ -66,7 +67,9 @@ class Plan:
 def run_bench(plan: Plan, folder: Path, waves: bool = False) -> None:
     """Run the tests of `driver`, or a front-end bench's own. Raises unless all pass."""
     component, tests = plan.module.component(plan.config), plan.bench
-    if plan.bench not in FRAME_BENCHES:
+    if plan.bench in FRAME_BENCHES:
+        plan.blanking = component.blanking
+    else:
         tests = "driver"
         plan.interval, plan.latency = component.interval, component.latency
         plan.latency_cycles = getattr(component, "latency_cycles", None)

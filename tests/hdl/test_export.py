@@ -25,7 +25,7 @@ WIDE = "--frames", "--frame-pixels", "8", "--runs", "2048"
     "options, module, bench",
     [
         ([], "gspped_core", "axi"),
-        (["--preset", "fastest"], "gspped_core", "axi"),
+        pytest.param(["--preset", "fastest"], "gspped_core", "axi", marks=pytest.mark.slow),
         (["--frames"], "gspped_video", "frames.axi"),
         ([*WIDE, "--colour", "--line-scan"], "gspped_video", "frames.axi"),
     ],
@@ -48,7 +48,7 @@ def test_exported_module(demo_model, tmp_path, options, module, bench):
     simulate([source], bench, tmp_path, top=module)
 
 
-@pytest.mark.parametrize("language", ["2005", "2012"])
+@pytest.mark.parametrize("language", [pytest.param("2005", marks=pytest.mark.slow), "2012"])
 @pytest.mark.parametrize("frames", [False, True], ids=["core", "video"])
 def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path, frames, language):
     bank = replace(demo_model.bank, templates=demo_model.bank.templates[::40])

@@ -230,6 +230,7 @@ def test_bad_options_are_named(demo_model):
             make()
 
 
+@pytest.mark.slow
 def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
     """The delays are the README's: of a full tray, and of frames that fill the store of runs."""
     outlines = [*shapes.DEMO.values()] * 32

@@ -1,6 +1,5 @@
 """The threshold and the background that earlier frames lead to, as the whole finder shows them."""
 
-from functools import cache
 from typing import Any
 
 import cocotb
@@ -15,19 +14,13 @@ from gspped.model.frames.formats import Fault, Found
 from gspped.model.synthetic import patterns
 
 from ..driver import PERIOD_NS, exchange, planned, reset, start
-from .finder import component, play
+from .finder import component as component
+from .finder import play
 from .stimuli import HEIGHT, LIMITS, WIDTH, Frame, frame
 
 
-@cache
-def blanking() -> int:
-    finder = component(planned().config)
-    finder._MustUse__silence = True  # type: ignore[attr-defined]
-    return finder.blanking
-
-
 async def rest(dut: Any) -> None:
-    await Timer(blanking() * PERIOD_NS, "ns")
+    await Timer(planned().blanking * PERIOD_NS, "ns")
     await RisingEdge(dut.clk)
 
 
