@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Array as Choice
-from amaranth import Cat, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import Out
 
@@ -56,18 +56,15 @@ class Background(Stage):
         start, wanted = survey(m, self, settling, done)
 
         # A sample has eight cycles: two for each channel's bin, and two to spare.
-        turn = Counter(m, 8, Value.cast(1))
+        turn = Counter(m, 8, Const(1))
         m.d.comb += samples.ready.eq(turn.last)
         sample, present = Signal(SAMPLE, reset_less=True), Signal()
         with m.If(turn.last):
             m.d.sync += [sample.eq(samples.payload), present.eq(samples.valid)]
         medians, found = self._medians(sample, present, turn.value, start)
 
-        steps, frames, direction = (
-            stream.Signature(range(CELLS)).create(),
-            Signal(range(SETTLING + 1)),
-            Signal(2),
-        )
+        steps = stream.Signature(range(CELLS)).create()
+        frames, direction = Signal(range(SETTLING + 1)), Signal(2)
         step = Counter(m, CELLS, fire(steps))
         m.d.comb += steps.payload.eq(step.value)
         m.d.sync += steps.valid.eq(found | steps.valid & ~(steps.ready & step.last))
@@ -75,7 +72,7 @@ class Background(Stage):
         backwards = job.input ^ direction[0].replicate(len(job.input))
         cell = job.stage(Mux(direction[1], backwards.rotate_left(len(backwards) // 2), backwards))
         swept = stream.Signature(1).create()
-        tally = self._tallies(sample, present & turn.first, job, cell, swept.valid)
+        tally = self._tallies(sample, present, turn.first, job, cell, swept.valid)
         backdrop = self._follow(job, cell, tally, medians, wanted & swept.valid)
         job.finish(swept, {"last": swept.payload}, last=job.input == CELLS - 1)
         m.d.comb += [swept.ready.eq(1), self.o.valid.eq(wanted & swept.valid)]
@@ -114,17 +111,14 @@ class Background(Stage):
                 m.d.sync += median.eq(level)
         return medians, pipe.valid_after(1) & ~pipe.valid
 
-    def _tallies(self, sample: Any, counting: Value, job: Job, cell: Value, clear: Value) -> Any:
-        """Adds each sample to its cell's _TALLY. Gives the job that of its own cell."""
-        m, pipe = self.m, Pipeline(self.m, counting)
+    def _tallies(
+        self, sample: Any, present: Value, first: Value, job: Job, cell: Value, clear: Value
+    ) -> Any:
+        """Adds each sample to its cell's _TALLY, from its `first` cycle on. Gives the job the tally
+        of its own cell."""
+        m, pipe = self.m, Pipeline(self.m, present & first)
         write, read = block(m, _TALLY, CELLS, contents=())
-        address = job.stage(
-            Mux(
-                counting | pipe.valid_after(1) | pipe.valid_after(2) | pipe.valid_after(3),
-                sample.cell,
-                cell,
-            )
-        )
+        address = job.stage(Mux(present, sample.cell, cell))
         m.d.comb += [read.addr.eq(address), write.addr.eq(address)]
         job.stage()
         tally = job.stage(read.data)

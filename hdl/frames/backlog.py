@@ -1,6 +1,8 @@
 """The edges of the rows that have not been searched yet. They come at the pace of the pixels."""
 
-from amaranth import Cat, Mux, Signal
+from typing import Any
+
+from amaranth import Cat, Mux, Signal, Value
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import In
 
@@ -10,7 +12,7 @@ from ..config import Config
 from ..parts.memories import DEEPEST, gauged, sliced
 from ..parts.pipeline import Pipeline, delayed, first_that_applies, ones
 from ..parts.ring import read_until
-from ..parts.streams import Stage, connect, source
+from ..parts.streams import Stage, connect, held, source
 from .formats import ENDING, POSITION
 from .levels import HEADERS, two_tone
 
@@ -26,7 +28,7 @@ MARK = data.StructLayout(
 )
 """Any of these, in this order: the frame before was cut off; a row has so many edges; the frame
 ends."""
-_SLACK = 8
+_SLACK = 12
 """Items that may come before a full memory is noticed."""
 
 
@@ -50,6 +52,7 @@ class Backlog(Stage):
     def __init__(self, config: Config) -> None:
         super().__init__(i=In(two_tone(config)), marks=source(MARK), words=source(WORD))
         m, lanes, events = self.m, config.frame_pixels, self.i.events
+        self._config = config
         in_word = (WORD_PIXELS // lanes).bit_length() - 1
         pipe, before = Pipeline(m, events.present[0]), Signal(reset_less=True)
         with m.If(pipe.valid):
@@ -72,36 +75,46 @@ class Backlog(Stage):
             m.d.sync += filled.eq(filled & (slot != 0) | (count != 0))
             m.d.sync += edges.eq(Mux(opening, 0, edges) + count)
         opening, closing, beat = pipe.stage(opening, slot.all() | events.row_end, beat)
-        events = beat.events
+        self._keep(pipe, word, edges, opening, pipe.valid & closing & filled, beat)
 
-        # Each row is written from where the last good one ended.
-        depth = room_for_words(config)
+    def _keep(
+        self, pipe: Pipeline, word: Value, edges: Value, opening: Value, due: Value, beat: Any
+    ) -> None:
+        """Stores the words that are `due`, each row from where the last good one ended."""
+        m, depth = self.m, room_for_words(self._config)
         write, read = sliced(m, WORD, depth)
         at, good, shown, level = (Signal(range(depth)) for _ in range(4))
         room_for_word, storing = Signal(init=1), Signal()
         m.d.sync += [level.eq(at - read.addr), room_for_word.eq(level < depth - _SLACK)]
         m.d.sync += shown.eq(good)
         connect(m, read_until(m, read, shown), self.words)
-        marks = stream.Signature(MARK).create()
-        output, room_for_row = gauged(m, marks, max(room_for_items(config), 1024), HEADERS + _SLACK)
-        connect(m, output, self.marks)
+        marks, rows = stream.Signature(MARK).create(), max(room_for_items(self._config), 1024)
+        output, room_for_row = gauged(m, marks, rows, HEADERS + _SLACK)
+        connect(m, held(m, output, 1), self.marks)
 
-        due, base = pipe.valid & closing & filled, Mux(opening, good, at)
-        active = Mux(events.begin, beat.admitted, storing)
+        events = beat.events
         faults = {
             Fault.NO_BACKGROUND: events.begin & beat.blind,
             Fault.OVERLOAD: due & ~room_for_word | events.row_end & ~room_for_row,
         }
         failed = Cat(faults.values()).any()
-        row, final = active & events.row_end & ~failed, active & (events.end | failed)
-        m.d.sync += [write.addr.eq(base), write.data.eq(word), write.en.eq(due & room_for_word)]
-        with m.If(pipe.valid):
-            m.d.sync += [at.eq(base + (due & room_for_word)), storing.eq(active & ~final)]
-            with m.If(row):
-                m.d.sync += good.eq(base + due)
-        kinds = Cat(events.cut_off & storing, row, final)
-        m.d.sync += marks.valid.eq(pipe.valid & kinds.any())
         fault = Mux(failed, first_that_applies(faults, Fault.NONE), events.fault)
-        m.d.comb += marks.payload.eq(
-            delayed(m, Cat(kinds, edges, fault[: len(events.fault)], beat.goes_on & ~failed))
+        word, edges, opening, writing, good_row, ends, ending, beat = pipe.stage(
+            word,
+            edges,
+            opening,
+            due & room_for_word,
+            events.row_end & ~failed,
+            events.end | failed,
+            Cat(fault[: len(events.fault)], beat.goes_on & ~failed),
+            beat,
         )
+        base, active = Mux(opening, good, at), Mux(beat.events.begin, beat.admitted, storing)
+        m.d.sync += [write.addr.eq(base), write.data.eq(word), write.en.eq(writing)]
+        with m.If(pipe.valid):
+            m.d.sync += [at.eq(base + writing), storing.eq(active & ~ends)]
+            with m.If(active & good_row):
+                m.d.sync += good.eq(base + writing)
+        kinds = Cat(beat.events.cut_off & storing, active & good_row, active & ends)
+        m.d.sync += marks.valid.eq(pipe.valid & kinds.any())
+        m.d.comb += marks.payload.eq(delayed(m, Cat(kinds, edges, ending)))

@@ -62,7 +62,9 @@ class Nesting(Stage):
             Signal(INDEX, reset_less=True),
             Signal(),
         )
-        meets = step.looks & ~joined & top.touched
+        # The top has a root that is `apart` from the lower run, and that blob may be `away`.
+        apart, away = Signal(), Signal()
+        meets = step.looks & apart
         own_first = Mux(step.new, lower, first)
         m.d.sync += [self.o.valid.eq(0), set_first.en.eq(0), set_last.en.eq(0)]
         m.d.sync += assign(order, new=0, upper=0, ended=0, fresh=0, cut=step.cut, source=upper)
@@ -76,7 +78,7 @@ class Nesting(Stage):
         with m.FSM():
             with m.State("touch"):
                 m.d.sync += waited.eq(0)
-                with m.If(self.i.valid & meets & ~in_hand):
+                with m.If(self.i.valid & step.looks & away):
                     m.next = "fetch"
                 with m.Elif(self.i.valid):
                     m.d.comb += pushing.eq(step.opens)
@@ -104,7 +106,7 @@ class Nesting(Stage):
                 m.d.sync += waited.eq(waited + 1)
                 m.d.sync += assign(order, source=top.root, fresh=step.new | ~step.contact)
                 with m.If(waited == STORED):
-                    m.d.sync += [self.o.valid.eq(1), in_hand.eq(1)]
+                    m.d.sync += [self.o.valid.eq(1), in_hand.eq(1), away.eq(0)]
                     m.next = "touch"
             with m.State("leave"):
                 m.d.sync += [set_last.addr.eq(lower), set_last.data.eq(1)]
@@ -120,6 +122,9 @@ class Nesting(Stage):
                     ]
                     parted = step.closes & ~top.tied
                     m.d.sync += joined.eq(joined & ~step.lower_done & ~parted)
+                    still = top.touched & (~joined | step.lower_done)
+                    m.d.sync += apart.eq(Mux(parted, under.touched, still))
+                    m.d.sync += away.eq(Mux(parted, under.touched, still & ~in_hand))
                     with m.If(parted):
                         m.d.sync += [top.eq(under), in_hand.eq(0)]
                     with m.Elif(step.closes):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Mux, Signal
+from amaranth import Mux, Signal
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
@@ -69,7 +69,10 @@ class Pairs(Stage):
         runs = Signal(COUNT.bits + 1, reset_less=True)
         m.d.comb += totals.runs.eq(saturate(runs, COUNT))
         m.d.sync += [self.begin.eq(0), self.end.valid.eq(0)]
-        discarding = Signal()
+        discarding, walked = Signal(), Signal()
+        m.d.sync += walked.eq(0)
+        with m.If(walked):
+            m.d.sync += [totals.rows.eq(totals.rows + 1), self.line.eq(self.line + 1), top.eq(0)]
         stepping, row_end = self._step(steps, upper_left, lower_left, discarding)
         m.d.comb += assign(steps.payload, line=self.line, cut=top | row.final)
 
@@ -100,19 +103,13 @@ class Pairs(Stage):
                     m.next = "discard"
                 with m.Elif(fits):
                     m.d.sync += [given.eq(given + row.runs), has_runs.eq(~empty)]
-                    m.d.sync += runs.eq(
-                        Cat((total := runs[:-1] + row.runs)[:-1], total[-1] | runs[-1])
-                    )
+                    m.d.sync += runs.eq(runs[:-1] + row.runs | runs[-1] << COUNT.bits)
                     m.d.sync += [upper_left.eq(has_runs), lower_left.eq(~empty)]
                     m.next = "walk"
                 with m.Else():
                     m.d.sync += spilled.eq(drained)
             with m.State("walk"), m.If(~upper_left & ~lower_left | stepping & row_end):
-                m.d.sync += [
-                    totals.rows.eq(totals.rows + 1),
-                    self.line.eq(self.line + 1),
-                    top.eq(0),
-                ]
+                m.d.sync += walked.eq(1)
                 m.next = "row"
             with m.State("discard"):
                 m.d.comb += discarding.eq(1)

@@ -56,7 +56,7 @@ class Raster(Stage):
             (width < 2) | (width > LARGEST) | (height < 1) | (height > LARGEST),
             _extent(width, lanes),
             _extent(height, 1),
-            Cat((width[:in_beat] == 0) | (width[:in_beat] > lane) for lane in range(lanes)),
+            Cat(1, *((width - 1)[:in_beat] >= lane for lane in range(1, lanes))),
         )
         spanning, joined, begin = Signal(), Signal(), Signal()
         m.d.comb += begin.eq(pipe.valid & (given.first | ~spanning & (wanted.endless | joined)))

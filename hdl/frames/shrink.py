@@ -11,7 +11,7 @@ from gspped.model.frames.formats import COORDINATE
 
 from ..parts.arithmetic import divide
 from ..parts.memories import backlog, block
-from ..parts.pipeline import Job, Pipeline, delayed
+from ..parts.pipeline import Job, Pipeline, delayed, lookup
 from ..parts.streams import Counter, Stage, connect, fire, shape, sink, source
 from .formats import OBJECT, STROKE, pulses
 from .store import TURNS
@@ -62,8 +62,7 @@ class Shrink(Stage):
         with m.If(pipe.valid & pipe.keep(final)):
             m.d.sync += busy.eq(0)
         is_last, start = pipe.valid_after(1), pipe.branch()
-        bounds = pipe.stage(pipe.stage(cell + is_last, Mux(is_last, through, before)))
-        onward = pipe.stage([(Const(-1, SIDE) << bound)[:SIDE] for bound in bounds])
+        onward = _onward(pipe, pipe.stage(cell + is_last, Mux(is_last, through, before)))
         starts = pipe.stage(onward)
         spans = pipe.stage([first & ~stop for first, stop in zip(starts, onward, strict=True)])
 
@@ -156,6 +155,24 @@ def _cells(pipe: Pipeline, pixel: Value, scale: Value) -> list[Value]:
         [
             each[SCALE.fraction :][: SIDE.bit_length()]
             for each in (place, place + nearly_half, onward + nearly_half)
+        ]
+    )
+
+
+def _onward(pipe: Pipeline, bounds: list[Value]) -> list[Value]:
+    """For each bound, the cells from it on: first by eighths of a row, and then singly."""
+    eighth = SIDE // 8
+    coarse, fine = pipe.stage(
+        [lookup((-1 << k & 0xFF for k in range(16)), bound[3:7]) for bound in bounds],
+        [lookup((-1 << k & 0xFF for k in range(eighth)), bound[:3]) for bound in bounds],
+    )
+    return pipe.stage(
+        [
+            Cat(
+                Mux(passed, -1, Mux(reached, cells, 0))[:eighth]
+                for passed, reached in zip([0, *eighths], eighths, strict=False)
+            )
+            for eighths, cells in zip(coarse, fine, strict=True)
         ]
     )
 

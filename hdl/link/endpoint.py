@@ -104,18 +104,21 @@ class Endpoint(Stage):
         m.submodules.frames = frames
         connect(m, registered(m, requests), frames.i)
         connect(m, others := registered(m, frames.others), commands.i)
-        m.d.sync += frames.others_busy.eq(busy | others.valid)
+        reply = registered(m, replies.o)
+        m.d.sync += frames.others_busy.eq(busy | others.valid | reply.valid)
         m.d.comb += frames.model.eq(commands.model)
+        masks = stream.Signature(len(core.i.payload)).create()
+        connect(m, registered(m, masks), core.i)
         with m.If(frames.lent):
-            connect(m, commands.masks, core.i)
+            connect(m, commands.masks, masks)
             connect(m, core.o, replies.results)
         with m.Else():
-            connect(m, frames.masks, core.i)
+            connect(m, frames.masks, masks)
             connect(m, core.o, frames.results)
         m.d.comb += [port.payload.eq(core.o.payload) for port in (replies.results, frames.results)]
         answers = stream.Signature(MESSAGE).create()
         with m.If(frames.others_busy):
-            connect(m, replies.o, answers)
+            connect(m, reply, answers)
         with m.Else():
             connect(m, frames.o, answers)
         return answers, frames.others_busy | ~frames.idle
