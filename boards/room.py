@@ -18,7 +18,7 @@ from .catalogue import BOARDS
 from .presets import FPGAS, PRESETS, on_board
 from .spec import BoardSpec
 
-FRAME_BLOCKS = 23
+FRAME_BLOCKS = 24
 """Those block memories of the front end that are the same in every build."""
 
 

@@ -126,9 +126,9 @@ class Recogniser:
                 return self._holding(self.board, self.model.bank).classify(masks)
             return self.model.bank.classify(masks)
 
-    def reports(self, pixels: Array, settings: Settings) -> Reports:
+    def reports(self, pixels: Array, settings: Settings, grid: Array | None = None) -> Reports:
         """The front end's own records for the next frame of bytes. A colour frame is taken for a
-        still picture, which shows its own background."""
+        still picture, which shows its own background unless the `grid` of that is given."""
         shape = (settings.height, settings.width) + (3,) * settings.colour
         if pixels.dtype != np.uint8 or pixels.shape != shape:
             raise GsppedError(
@@ -138,7 +138,8 @@ class Recogniser:
             raise GsppedError("the simulated board takes whole frames only with frames=True")
         from .symbols import without_pieces
 
-        grid = settled(pixels) if settings.colour and pixels.size else None
+        if grid is None and settings.colour and pixels.size:
+            grid = settled(pixels)
         with self._turn():
             bank = without_pieces(self.model)
             if self.board:

@@ -44,7 +44,7 @@ def detections[T](
 ) -> Generator[tuple[T, Array, Outcome]]:
     """In order. Reading `ahead` suits neither a live source nor a model that is learning."""
     cores, pictures, spent = min(os.process_cpu_count() or 1, MOST), iter(pictures), 0.0
-    ahead &= cores > 1 and not recogniser.board and not search.whole_frames
+    ahead &= cores > 1 and not recogniser.board
     for name, pixels in pictures:
         start = time.perf_counter()
         outcome = _outcome(recogniser, search, pixels)

@@ -137,9 +137,10 @@ class Background(Stage):
         m, state = self.m, self.state
         write, read = block(m, _ESTIMATES, CELLS)
         m.d.comb += [read.addr.eq(cell), write.addr.eq(cell), write.en.eq(keep)]
-        old, shown, opening = job.branch().stage(
-            read.data, tally.near * SHARE > tally.total, job.input % GRID == 0
-        )
+        side = job.branch()
+        # A product would take a multiplier.
+        (shares,) = side.sums([tally.near] * SHARE)
+        old, shown, opening = side.stage(read.data, shares > tally.total, job.input % GRID == 0)
         means = [divide(job, each * ESTIMATE.one, tally.near, ESTIMATE) for each in tally.sums]
         job.wait()
         targets = Signal(_ESTIMATES, reset_less=True)
@@ -159,7 +160,6 @@ class Background(Stage):
             divide(job, (each - NEUTRAL * ESTIMATE.one).shift_left(SLOPE.fraction), y, SLOPE, True)
             for each in chromas
         )
-        side = job.branch()
         tints = side.stage([abs(median - NEUTRAL) for median in list(medians)[1:]])
         vivid = side.stage(side.stage(tints[0] + tints[1]) >= VIVID)
         job.wait()

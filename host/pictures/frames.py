@@ -8,10 +8,10 @@ from PIL import Image
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.frames.background import settled
-from gspped.model.frames.colour import distances
+from gspped.model.frames.colour import cells_of, distance
 from gspped.model.frames.finder import Finder
 from gspped.model.frames.formats import AREA, LIMITS, OFFSET, Fault, Settings
-from gspped.model.frames.otsu import otsu
+from gspped.model.frames.otsu import COLUMN_STEP, ROW_STEP, divider
 from gspped.model.frames.reports import FrontEnd
 
 from .levels import border
@@ -49,21 +49,31 @@ class Frame:
 
     def __init__(self, pixels: Array, search: Search) -> None:
         part, *origin = search.crop(pixels)
-        image = _channels(part * np.uint8(255) if part.max() <= 1 else part, search)
-        whole, colour = image.size, image.mode == "RGB"
-        image.thumbnail(search.frame_size, Image.Resampling.BOX, reducing_gap=None)
-        self.pixels = np.asarray(image.convert("YCbCr") if colour else image)
+        picture = part * np.uint8(255) if part.max() <= 1 else part
+        for channel in _channels(picture, search):
+            image = _image(picture, channel)
+            whole, colour = image.size, channel == "colour"
+            image.thumbnail(search.frame_size, Image.Resampling.BOX, reducing_gap=None)
+            self.pixels = np.asarray(image.convert("YCbCr") if colour else image)
+            self._grid = settled(self.pixels) if colour else None
+            samples = self.pixels[::ROW_STEP, ::COLUMN_STEP]
+            if self._grid is not None:
+                samples = distance(
+                    samples, self._grid.take(cells_of(samples, ROW_STEP, COLUMN_STEP))
+                )
+            threshold = divider(samples) if search.threshold is None else int(search.threshold)
+            # In a close-up, the commonest colour is the part's own, and every side stands out.
+            sides = samples[0], samples[-1], samples[:, 0], samples[:, -1]
+            if threshold is not None and any(np.median(side) <= threshold for side in sides):
+                break
         self._origin, self._scales = np.array(origin), np.divide(whole, image.size)
 
-        self._grid = settled(self.pixels) if colour else None
-        levels = self.pixels if self._grid is None else distances(self.pixels, self._grid)
-        threshold = otsu(levels) if search.threshold is None else int(search.threshold)
         dark = search.polarity == "dark"
         if threshold is None:
             # Nothing stands out, and nothing is above this.
             threshold, dark = 255, False
         elif search.polarity == "auto" and part.dtype != bool and not colour:
-            dark = bool(border(levels > threshold).mean() > 0.5)
+            dark = bool(border(self.pixels > threshold).mean() > 0.5)
         each = self._scales.prod()
         greatest = np.inf if search.max_area is None else search.max_area
         self.settings = Settings(
@@ -103,29 +113,35 @@ class Frame:
         """A `device` gives each shape its report, and keeps the mask to itself. Without one, the
         golden model gives the masks that the FPGA would classify."""
         if device:
-            return self.shapes(*device(self.pixels, self.settings))
+            return self.shapes(*device(self.pixels, self.settings, self._grid))
         finder = Finder()
         finder.raster.fixed = self._grid
         places, masks, summary = finder(self.pixels, self.settings)
         return self.shapes(places, summary, masks)
 
 
-def _channels(pixels: Array, search: Search) -> Image.Image:
-    """A polarity or a threshold speaks of grey levels, unless the channel says otherwise."""
-    name = search.channel
-    if name == "auto":
-        unstated = search.polarity == "auto" and search.threshold is None
-        name = "colour" if unstated and _has_colour(pixels) else "luma"
+def _channels(pixels: Array, search: Search) -> list[str]:
+    """Those to try in turn. A polarity or a threshold speaks of grey levels, unless the channel is
+    stated too."""
+    if search.channel != "auto":
+        return [search.channel]
+    unstated = search.polarity == "auto" and search.threshold is None
+    return ["colour", "luma"] if unstated and _has_colour(pixels) else ["luma"]
+
+
+def _image(pixels: Array, channel: str) -> Image.Image:
+    if channel in RGB:
+        return Image.fromarray(pixels[..., RGB[channel] % pixels.shape[2]])
     image = Image.fromarray(pixels if pixels.shape[2] > 1 else pixels[..., 0])
-    if name == "colour":
-        return image if image.mode == "RGB" else image.convert("RGB")
-    return image.convert("L") if name == "luma" or image.mode == "L" else image.split()[RGB[name]]
+    mode = "RGB" if channel == "colour" else "L"
+    return image if image.mode == mode else image.convert(mode)
 
 
 def _has_colour(pixels: Array) -> bool:
     """A grey picture that was saved in colour has none."""
     step = 1 + max(pixels.shape) // GLANCE
-    return bool((np.ptp(pixels[::step, ::step], axis=2) > TINT).any())
+    channels = np.moveaxis(pixels[::step, ::step], -1, 0).copy()
+    return bool(np.ptp(channels, axis=0).max() > TINT)
 
 
 def _check_complete(summary: Array) -> None:

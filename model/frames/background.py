@@ -4,7 +4,7 @@ import numpy as np
 
 from ..descriptor.arithmetic import divide
 from ..formats import Array, Format
-from .colour import BACKDROP, CELL, GRID, NEUTRAL, SLOPE, distance
+from .colour import BACKDROP, GRID, NEUTRAL, SLOPE, cells_of, distance
 from .otsu import ROW_STEP
 
 COLUMN_STEP = 16
@@ -31,7 +31,7 @@ class Background:
         self._estimates = np.zeros((GRID, GRID, 3), np.int64)
 
     def measure(self, frame: Array) -> None:
-        samples = frame[::ROW_STEP, ::COLUMN_STEP]
+        samples = frame[::ROW_STEP, ::COLUMN_STEP].copy()
         ordered = np.sort(samples.reshape(-1, 3), axis=0, kind="stable").astype(np.int64)
         median = ordered[(len(ordered) - 1) // 2]
         targets = _filled(*self._means(samples), median * ESTIMATE.one, self.frames)
@@ -46,11 +46,10 @@ class Background:
 
     def _means(self, samples: Array) -> tuple[Array, Array]:
         """Of each cell's near samples, and whether it has enough of them."""
-        rows, columns = np.ogrid[: samples.shape[0], : samples.shape[1]]
-        cell = rows * ROW_STEP // CELL * GRID + columns * COLUMN_STEP // CELL
+        cell = cells_of(samples, ROW_STEP, COLUMN_STEP)
         near = np.zeros(cell.shape, bool)
         if self.grid is not None:
-            near = distance(samples, self.grid.ravel()[cell], lenient=True) < NEAR
+            near = distance(samples, self.grid.take(cell), lenient=True) < NEAR
         total, count, *sums = (
             np.bincount(cell.ravel(), np.ravel(weights), GRID * GRID).astype(np.int64)
             for weights in (np.ones(cell.shape), near, *np.moveaxis(samples, -1, 0) * near)

@@ -43,6 +43,12 @@ def distances(frame: Array, grid: Array) -> Array:
     return levels
 
 
+def cells_of(samples: Array, row_step: int, column_step: int) -> Array:
+    """The number of the cell of each of a frame's samples."""
+    rows, columns = np.ogrid[: samples.shape[0], : samples.shape[1]]
+    return rows * row_step // CELL * GRID + columns * column_step // CELL
+
+
 def cells(height: int, width: int) -> tuple[int, int]:
     """The rows and columns of the grid that a frame reaches."""
     return -(-height // CELL), -(-width // CELL)

@@ -14,8 +14,12 @@ CONTRAST = 32
 
 
 def otsu(frame: Array) -> int | None:
+    return divider(frame[::ROW_STEP, ::COLUMN_STEP])
+
+
+def divider(samples: Array) -> int | None:
     """Halfway between the means of the two classes that differ most, or None without CONTRAST."""
-    counts = np.bincount(frame[::ROW_STEP, ::COLUMN_STEP].ravel(), minlength=BYTE.high + 1)
+    counts = np.bincount(samples.ravel(), minlength=BYTE.high + 1)
     # The scores need more than 64 bits.
     below = np.cumsum(counts).astype(object)
     sum_below = np.cumsum(counts * np.arange(len(counts))).astype(object)

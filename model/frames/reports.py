@@ -45,5 +45,5 @@ def _joined(method: Method, *parts: Array) -> Array:
     return record(**{name: part[name] for part in parts for name in part.dtype.names or ()})
 
 
-FrontEnd = Callable[[Array, Settings], Reports]
-"""Gives the reports for a frame."""
+FrontEnd = Callable[[Array, Settings, Array | None], Reports]
+"""Gives the reports for a frame, which in colour comes with the grid of its background."""

@@ -205,6 +205,19 @@ def test_colour_is_the_default_for_a_picture_that_has_any(random, library, demo_
         assert not any(each["label"] for each in found("model", **options))
 
 
+@pytest.mark.parametrize(
+    ("ground", "part", "margin"),
+    [((40, 90, 200), (230, 230, 220), 6), ((230, 160, 90), (140, 97, 55), 60)],
+    ids=["close-up", "darker shade of the ground"],
+)
+def test_luma_takes_over_where_colour_fails(demo_model, ground, part, margin):
+    inside = np.pad(shapes.draw(shapes.DEMO["washer"], 150), margin)
+    pixels = np.where(inside[..., None], part, ground) + np.arange(len(inside))[:, None] % 3
+    search = gspped.Search(whole_frames=True)
+    found = gspped.detect(gspped.Recogniser(demo_model), pixels.astype(np.uint8), search)
+    assert [(each.answer.label, each.shape.area) for each in found] == [("washer", inside.sum())]
+
+
 def test_teaching_sees_the_masks_of_the_front_end(tmp_path):
     (tmp_path / "part").mkdir()
     Image.fromarray(TRAY).save(tmp_path / "part" / "tray.png")
