@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from gspped.hdl.config import Config
-from gspped.model.descriptor.method import PAPER, Method
+from gspped.model.descriptor.method import PAPER, ROBUST, Method
 from gspped.model.trained import Model
 
+DEFAULT_MHZ = Fraction(125)
+"""For the default design, which leaves the placer most of an 85F."""
 SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
 WIDE_LANES, WIDE_RUNS = 4, 8192
@@ -32,7 +34,9 @@ class Preset:
     def config_for(self, model: Model, frames: bool = False) -> Config:
         return self.config(model.bank.method, frames).grown_for(model)
 
-    def clock_for(self, config: Config) -> Fraction:
+    def clock_for(self, config: Config, fpga: str) -> Fraction:
+        if fpga == "85F" and config == Config() == self.config(ROBUST):
+            return DEFAULT_MHZ
         slower = config.method is PAPER or config.frames
         return min(self.clock_mhz, SLOWER_MHZ) if slower else self.clock_mhz
 

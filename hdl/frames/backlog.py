@@ -52,7 +52,6 @@ class Backlog(Stage):
     def __init__(self, config: Config) -> None:
         super().__init__(i=In(two_tone(config)), marks=source(MARK), words=source(WORD))
         m, lanes, events = self.m, config.frame_pixels, self.i.events
-        self._config = config
         in_word = (WORD_PIXELS // lanes).bit_length() - 1
         pipe, before = Pipeline(m, events.present[0]), Signal(reset_less=True)
         with m.If(pipe.valid):
@@ -75,20 +74,27 @@ class Backlog(Stage):
             m.d.sync += filled.eq(filled & (slot != 0) | (count != 0))
             m.d.sync += edges.eq(Mux(opening, 0, edges) + count)
         opening, closing, beat = pipe.stage(opening, slot.all() | events.row_end, beat)
-        self._keep(pipe, word, edges, opening, pipe.valid & closing & filled, beat)
+        self._keep(config, pipe, word, edges, opening, pipe.valid & closing & filled, beat)
 
     def _keep(
-        self, pipe: Pipeline, word: Value, edges: Value, opening: Value, due: Value, beat: Any
+        self,
+        config: Config,
+        pipe: Pipeline,
+        word: Value,
+        edges: Value,
+        opening: Value,
+        due: Value,
+        beat: Any,
     ) -> None:
         """Stores the words that are `due`, each row from where the last good one ended."""
-        m, depth = self.m, room_for_words(self._config)
+        m, depth = self.m, room_for_words(config)
         write, read = sliced(m, WORD, depth)
         at, good, shown, level = (Signal(range(depth)) for _ in range(4))
         room_for_word, storing = Signal(init=1), Signal()
         m.d.sync += [level.eq(at - read.addr), room_for_word.eq(level < depth - _SLACK)]
         m.d.sync += shown.eq(good)
         connect(m, read_until(m, read, shown), self.words)
-        marks, rows = stream.Signature(MARK).create(), max(room_for_items(self._config), 1024)
+        marks, rows = stream.Signature(MARK).create(), max(room_for_items(config), 1024)
         output, room_for_row = gauged(m, marks, rows, HEADERS + _SLACK)
         connect(m, held(m, output, 1), self.marks)
 

@@ -11,7 +11,7 @@ from amaranth import Cat, Mux, Signal, Value
 from amaranth.lib import data
 
 from ..parts.memories import block
-from ..parts.pipeline import Pipeline
+from ..parts.pipeline import Pipeline, delayed
 from ..parts.ring import read_until
 from ..parts.streams import Stage, assign, connect, sink, source
 from .formats import INDEX, PUT, ROW_RUNS, RUN, pulses
@@ -56,12 +56,8 @@ class Nesting(Stage):
         # component. `in_hand`: the blob at the top's root need not be read.
         top, pushing, popping = Signal(_GROUP, reset_less=True), Signal(), Signal()
         under, under_known = self._stack(top, pushing, popping)
-        joined, in_hand, first, merged = (
-            Signal(),
-            Signal(),
-            Signal(INDEX, reset_less=True),
-            Signal(),
-        )
+        joined, in_hand, merged = Signal(), Signal(), Signal()
+        first = Signal(INDEX, reset_less=True)
         # The top has a root that is `apart` from the lower run, and that blob may be `away`.
         apart, away = Signal(), Signal()
         meets = step.looks & apart
@@ -137,8 +133,7 @@ class Nesting(Stage):
         write, read = block(m, _GROUP, 1 << (ROW_RUNS // 2 + 1).bit_length())
         m.d.comb += [write.addr.eq(read.addr + 1), write.data.eq(top), write.en.eq(pushing)]
         m.d.sync += read.addr.eq(read.addr + Cat(pushing | popping, popping).as_signed())
-        pipe, known = Pipeline(m, popping), Signal(init=1)
-        found = Pipeline(m, popping).stage(read.data)
+        pipe, known, found = Pipeline(m, popping), Signal(init=1), delayed(m, read.data)
         arrived = pipe.valid_after(3) & ~pipe.valid_after(1)
         with m.If(pushing):
             m.d.sync += [under.eq(top), known.eq(1)]

@@ -75,16 +75,18 @@ class Otsu(Stage):
         middle, clear = (low + high) >> MEAN.fraction + 1, gap >= CONTRAST * MEAN.one
         job.finish(scores, score=score, measured=middle[: BYTE.bits] | clear << BYTE.bits)
         best, better = Signal.like(scores.payload, reset_less=True), Signal(reset_less=True)
-        m.d.sync += better.eq(scores.payload.score > best.score)
+        improving = Signal()
+        m.d.sync += [better.eq(scores.payload.score > best.score), improving.eq(0)]
 
         done = Signal()
         search, wanted = survey(m, self, settling, done)
+        with m.If(improving):
+            m.d.sync += best.eq(scores.payload)
+        with m.If(delayed(m, self.idle)):
+            m.d.sync += [split.eq(0), best.eq(0)]
         with m.FSM():
-            with m.State("idle"):
-                with m.If(self.idle):
-                    m.d.sync += [split.eq(0), best.eq(0)]
-                with m.If(search):
-                    m.next = "take"
+            with m.State("idle"), m.If(search):
+                m.next = "take"
             with m.State("take"):
                 m.d.comb += taking.eq(1)
                 m.d.sync += level.eq(level + 1)
@@ -98,8 +100,7 @@ class Otsu(Stage):
                 m.next = "compare"
             with m.State("compare"):
                 m.d.comb += scores.ready.eq(1)
-                with m.If(better):
-                    m.d.sync += best.eq(scores.payload)
+                m.d.sync += improving.eq(better)
                 with m.If(level == 0):
                     m.next = "done"
                 with m.Else():

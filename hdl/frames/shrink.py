@@ -10,7 +10,7 @@ from gspped.model.formats import SIDE, Format
 from gspped.model.frames.formats import COORDINATE
 
 from ..parts.arithmetic import divide
-from ..parts.memories import backlog, block
+from ..parts.memories import backlog, sliced
 from ..parts.pipeline import Job, Pipeline, delayed, lookup
 from ..parts.streams import Counter, Stage, connect, fire, shape, sink, source
 from .formats import OBJECT, STROKE, pulses
@@ -71,7 +71,7 @@ class Shrink(Stage):
         slot = Counter(m, MASKS, start.valid & start.keep(final)).value
         resting = Signal()
         m.d.sync += resting.eq(~Pipeline(m, self.beat).valid_after((start.depth - 1) % TURNS))
-        planes = [block(m, SIDE, MASKS * SIDE) for _ in ("touched", "sampled")]
+        planes = [sliced(m, SIDE, MASKS * SIDE) for _ in ("touched", "sampled")]
         stored = [delayed(m, read.data) for _, read in planes]
         wiping = self._read(planes, stored, resting, painted)
         for plane, old, span, row, hit in zip(

@@ -44,11 +44,13 @@ class FrameCommands(Stage):
             idle=Out(1),
         )
         m, byte = self.m, self.i.payload.data
-        # The front end's only reset is this register, which also follows that of the design.
         config = replace(config, colour=True)
-        reports, abandon = Reports(config), Signal(init=1)
+        # The front end's only reset also follows that of the design. It reaches across the chip,
+        # so it has a register of its own.
+        reports, abandon, resetting = Reports(config), Signal(init=1), Signal(init=1)
         m.domains.front = front = ClockDomain(local=True)
-        m.d.comb += [front.clk.eq(ClockSignal()), front.rst.eq(abandon)]
+        m.d.comb += [front.clk.eq(ClockSignal()), front.rst.eq(resetting)]
+        m.d.sync += resetting.eq(abandon)
         m.submodules.reports = DomainRenamer("front")(reports)
         connect(m, reports.masks, self.masks)
         m.d.comb += self.masks.valid.eq(reports.masks.valid & ~abandon)

@@ -36,7 +36,7 @@ class Build:
             references=self.references,
             runs=self.runs or config.runs,
         )
-        return flow.Target(self.board, self.fpga, config, speed.clock_for(config), seed)
+        return flow.Target(self.board, self.fpga, config, speed.clock_for(config, self.fpga), seed)
 
 
 BUILDS = {

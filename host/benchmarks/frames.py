@@ -40,7 +40,7 @@ from .speed import best_time
 from .suites import VIEWS, Row
 
 CONFIG = Config(frames=True)
-CLOCK_MHZ = PRESETS["standard"].clock_for(CONFIG)
+CLOCK_MHZ = PRESETS["standard"].clock_for(CONFIG, "85F")
 HEIGHT, WIDTH = 720, 1280
 SHAPES, SMALLEST, LARGEST = 256, 20, 200
 LEAST = 4

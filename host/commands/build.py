@@ -92,7 +92,7 @@ def run(args: Namespace, console: Console) -> None:
         console.say("With its two checks, fastest does not fit an 85F, so fast is built.")
         preset = "fast"
     model, config = chosen_core(args, preset, console, for_board=True)
-    clock = PRESETS[preset].clock_for(config) if args.clock is None else args.clock
+    clock = PRESETS[preset].clock_for(config, size) if args.clock is None else args.clock
     target = flow.Target(board, size, config, clock, args.seed)
     check_room(board, size, preset, config, model, str(args.model or "MODEL"))
     report = flow.build(target, model.bank, out)

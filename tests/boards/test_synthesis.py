@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from gspped.boards.ecp5 import flow, memories, tools
-from gspped.boards.presets import PRESETS
+from gspped.boards.presets import DEFAULT_MHZ
 from gspped.boards.ulx3s import ULX3S
 from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_ecp5_netlist_with_its_memories(demo_model, tmp_path):
-    target = flow.Target(ULX3S, "85F", Config(), PRESETS["standard"].clock_mhz)
+    target = flow.Target(ULX3S, "85F", Config(), DEFAULT_MHZ)
     routed, _ = flow.route(target)
     shutil.copy(routed / "routed.config", tmp_path)
     contents = Contents.of(demo_model.bank)

@@ -24,7 +24,7 @@ def test_pins(demo_model, tmp_path):
     store.save(
         replace(demo_model, bank=bank, origins=demo_model.origins[few]), tmp_path / "model.gspped"
     )
-    clock = PRESETS["standard"].clock_mhz
+    clock = PRESETS["standard"].clock_for(Config(), "85F")
     (tmp_path / "clock.json").write_text(str(float(clock)))
     simulate(write_verilog(Top(Config(), clock, Contents.of(bank)), tmp_path), "top", tmp_path)
 
