@@ -27,6 +27,13 @@ RING = 46, 13
 gaps in their rows, into which the placer would put it."""
 MULTIPLIERS = {"axes": (10, 0), "moments": (10, 12), "pose": (34, 0), "window_moments": (58, 0)}
 """The row and the first site, counted from the descriptor's side."""
+FRONT_END = {
+    ("levels", "backlog", "nesting"): [(82, site) for site in range(35, SITES)],
+    ("blobs", "sieve", "shrink"): [(70, site) for site in reversed(range(35, SITES))],
+    ("store",): [(row, site) for row in (46, 22) for site in range(34, SITES)],
+}
+"""The sites of its stages, on the side that a second descriptor would take. Its queues have no
+output registers, so each must be near its reader."""
 
 
 def suits(fpga: str, config: Config) -> bool:
@@ -40,9 +47,12 @@ def suits(fpga: str, config: Config) -> bool:
 def pin(module: Module) -> None:
     """Give the cells their sites, in place."""
     templates, copies, rings, multipliers = {}, {}, [], defaultdict(list)
+    front = defaultdict(list)
     for path, cell in module["cells"].items():
         path = path.replace("\\", "")
         side = int(".way1." in path)
+        if (own := re.search(r"\.finder\.(\w+)", path)) and cell["type"] == "DP16KD":
+            front[own[1]].append(cell)
         if ".check." in path or ".frames." in path:
             continue
         if cell["type"] == "MULT18X18D":
@@ -68,6 +78,11 @@ def pin(module: Module) -> None:
     if (1, 0) in copies:
         for cell in rings:
             _put_memory(cell, *RING)
+    for stages, sites in FRONT_END.items():
+        # A larger store than there are sites for leaves the rest to the placer.
+        wanting = [cell for stage in stages for cell in front[stage]]
+        for cell, (row, site) in zip(wanting, sites, strict=False):
+            _put_memory(cell, row, site)
     for (side, stage), cells in multipliers.items():
         row, first = MULTIPLIERS[stage]
         for index, (_, cell) in enumerate(sorted(cells)):

@@ -58,6 +58,22 @@ def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
         place(module, tmp_path)
 
 
+def test_the_front_end_takes_the_side_of_the_second_descriptor():
+    module, finder = blocks(["descriptor"]), "design.endpoint.frames.reports.finder"
+    counts = {"levels": 8, "backlog": 4, "nesting": 5, "blobs": 6, "shrink": 6, "store": 23}
+    front = {
+        f"{finder}.{stage}.U${k}.0.0": {"type": "DP16KD", "attributes": {}}
+        for stage, count in counts.items()
+        for k in range(count)
+    }
+    core = list(module["cells"].values())
+    module["cells"] |= front
+    floorplan.pin(module)
+    sites = {cell["attributes"]["BEL"] for cell in module["cells"].values()}
+    assert len(sites) == len(module["cells"])
+    assert min(map(column, front.values())) > sorted(map(column, core))[len(core) * 3 // 4]
+
+
 def test_blocks_with_other_names_are_an_error():
     module = blocks(["descriptor"])
     module["cells"] = {name.replace("_7.", "-7."): c for name, c in module["cells"].items()}
