@@ -72,7 +72,7 @@ def tricky(height: int, width: int) -> dict[str, Array]:
 
 
 def limit_cases(random: Generator) -> dict[str, Array]:
-    """720p frames that fill the store of runs, or nearly, in the ways that take longest.
+    """720p frames with as many runs as the store holds, or nearly, in the ways that take longest.
 
     Each has its runs at the bottom or the top, so that one frame's work meets the next's.
     """

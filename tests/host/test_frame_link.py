@@ -245,7 +245,7 @@ def test_bad_options_are_named(demo_model):
 
 @pytest.mark.slow
 def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
-    """The delays are the README's: of a full tray, and of frames that fill the store of runs."""
+    """The delays are the manual's: of a full tray, and of the hard patterns."""
     outlines = [*shapes.DEMO.values()] * 32
     parts = [shapes.draw(outline, 200 if k < 6 else 36) for k, outline in enumerate(outlines)]
     pictures = patterns.tray(parts, 720, 1280), *patterns.limit_cases(random).values()
@@ -267,4 +267,4 @@ def test_720p_at_60_frames_a_second(random, demo_model, tmp_path):
         assert times[-1] < HD_720P60.rows + 720
     tray, *hardest = (shot.delays(HD_720P60) for shot in shots)
     assert len(tray) == 256 and 0 < tray.min() < tray.max() < 500
-    assert round(np.concatenate(hardest).max() / 1000) <= 14
+    assert round(np.concatenate(hardest).max() / 1000) <= 5
