@@ -13,6 +13,8 @@ SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
 WIDE_LANES, WIDE_RUNS = 4, 8192
 """All that an 85F has block memories for, with both a wide core and the front end."""
+CAMERA_RUNS = 4096
+"""Enough for 640x480, and it leaves block memories for the screen."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ def on_board(config: Config) -> Config:
     if config.frames and config.wide:
         config = replace(config, lanes=WIDE_LANES, runs=WIDE_RUNS)
     return replace(config, colour=config.frames)
+
+
+def for_camera(config: Config) -> Config:
+    return replace(config, frames=True, colour=True, runs=CAMERA_RUNS, camera=True)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,23 @@
 
 from dataclasses import dataclass
 
+HEADERS = "angled", "straight"
+"""The two rows of a header change places with the kind that is fitted."""
+
+
+@dataclass(frozen=True, eq=False)
+class CameraWiring:
+    """Pins of the connector `gpio`."""
+
+    angled: dict[str, tuple[str, ...]]
+    """Of the sensor. `pixels` are D0 to D7, PCLK, HREF and VSYNC."""
+    gate: tuple[str, ...]
+    text: str
+
+    def sensor(self, header: str) -> dict[str, tuple[str, ...]]:
+        rows = str.maketrans("+-", "-+" if header == "straight" else "+-")
+        return {name: tuple(p.translate(rows) for p in pins) for name, pins in self.angled.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class BoardSpec:
@@ -29,6 +46,8 @@ class BoardSpec:
     """A part of the name under which its FT231X appears, if it has a name of its own."""
     straps: tuple[str, ...] = ()
     """Balls that must be pulled up and never driven."""
+    camera: CameraWiring | None = None
+    """For a board that also has six buttons, a DVI socket and a 25 MHz oscillator."""
 
     @property
     def default_fpga(self) -> str:

@@ -6,17 +6,17 @@ from amaranth import Cat, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
+from gspped.hdl.camera.gate import GATE
 from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents, Endpoint
 from gspped.hdl.link.uart import Uart
-from gspped.hdl.parts.streams import Stage, assign, connect, shape
+from gspped.hdl.parts.streams import Stage, assign, connect
 from gspped.model.descriptor.method import LABEL, UNKNOWN
 from gspped.model.protocol import BAUD
 
 LEDS = data.StructLayout(
     {"alive": 1, "loaded": 1, "accepted": 1, "rejected": 1, "error": 1, "label": 3}
 )
-GATE = data.StructLayout({"label": shape(LABEL), "accepted": 1, "strobe": 1})
 STROBE_CYCLES = 512
 """The label settles for this long, and then the strobe is high for as long."""
 BLINK_BITS = 26

@@ -1,6 +1,6 @@
 """Radiona's ULX3S."""
 
-from .spec import BoardSpec
+from .spec import BoardSpec, CameraWiring
 
 ULX3S = BoardSpec(
     name="ulx3s",
@@ -18,4 +18,16 @@ ULX3S = BoardSpec(
     # L2 up to board v3.0.8 and F1 from v3.1.6. On the other revision F1 is the ESP32's enable and
     # L2 a spare GPIO.
     straps=("L2", "F1"),
+    camera=CameraWiring(
+        angled={
+            "siod": ("0+",),
+            "sioc": ("0-",),
+            "xclk": ("2-",),
+            "pwdn": ("3+",),
+            "reset": ("3-",),
+            "pixels": ("10+", "10-", "9+", "9-", "8+", "8-", "7+", "7-", "2+", "1+", "1-"),
+        },
+        gate=(*(f"{pin}+" for pin in range(18, 28)), "18-", "19-"),
+        text="20-",
+    ),
 )

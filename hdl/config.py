@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from gspped.model.bank import Bank
+from gspped.model.camera import roster, slots
 from gspped.model.check.records import MOST_REFERENCES
 from gspped.model.descriptor.method import INDEX, ROBUST, Method
 from gspped.model.errors import GsppedError
@@ -64,6 +65,8 @@ class Config:
     """That the front end's store holds."""
     colour: bool = False
     """Whether the front end can take YCbCr pixels. Behind the link it always can."""
+    camera: bool = False
+    """Whether a camera shares the front end and the core with the link."""
 
     def __post_init__(self) -> None:
         if self.pixels not in (4, 8, 16, 32, 64):
@@ -87,6 +90,18 @@ class Config:
             raise GsppedError(
                 f"the room for runs must be a power of two from {LEAST_RUNS} to {MOST_RUNS}, "
                 f"not {self.runs}"
+            )
+        if self.camera and (self.pixels, self.frame_pixels, self.method) != (8, 1, ROBUST):
+            raise GsppedError(
+                "a camera needs the standard preset, one pixel a clock and the robust method"
+            )
+        if self.camera and (
+            self.references > roster.MOST_REFERENCES
+            or slots.largest(self.capacity, self.references) >= slots.SLOT
+        ):
+            raise GsppedError(
+                f"a camera's flash cannot keep {self.capacity:,} templates and "
+                f"{self.references:,} references"
             )
 
     def grown_for(self, model: Model) -> Config:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from amaranth import Signal
+
 from gspped.model import bank as model
 from gspped.model.check.records import WORD
 
@@ -31,7 +33,7 @@ class Packed(NamedTuple):
 class Core(Stage):
     """`i`: `config.words` words a mask, row by row, the leftmost pixel in bit 0.
     `o`: one result a mask, in order. See `control_ports` for the rest, and `word_ports` if the
-    method is checked.
+    method is checked. With a camera, `stance` is that of the last shape.
 
     With a full bank, one reference to try and no stall, a shape takes `interval` cycles, and its
     result comes `latency_cycles` after its first word. A group of references takes
@@ -59,6 +61,10 @@ class Core(Stage):
             connect(m, descriptor.stance, check.stance)
             connect(m, bank.o, check.i)
             forward(m, words, self, check)
+            if config.camera:
+                self.stance = Signal(descriptor.stance.payload.shape(), reset_less=True)
+                with m.If(descriptor.stance.valid):
+                    m.d.sync += self.stance.eq(descriptor.stance.payload)
             m.d.comb += check.settings.eq(self.settings)
         else:
             connect(m, self.i, descriptor.i)

@@ -10,6 +10,7 @@ import sys
 COMMANDS = {
     "train": "learn a model from a folder with one subfolder of pictures for each class",
     "add": "teach a model more pictures, of an old class or a new one",
+    "rename": "give a class another name",
     "info": "describe a model",
     "classify": "name the silhouette in each image",
     "detect": "find, name and count the objects in photographs, a video or a camera's view",
@@ -19,7 +20,9 @@ COMMANDS = {
     "evaluate": "measure precision and recall on a labelled folder",
     "demo": "draw a few parts to try the other commands on",
     "build": "make a bitstream with a model in it",
-    "simulate": "offer the simulated board on a pseudo-terminal",
+    "fetch": "read a camera's model into a file, with what its buttons have taught it",
+    "keep": "load a model into a camera, and save it in its flash",
+    "simulate": "offer the simulated board on a pseudo-terminal, or play pictures into its camera",
     "export": "write the core as Verilog with AXI4-Stream ports",
     "bench": "measure speed or accuracy beside the usual alternatives",
 }

@@ -61,7 +61,7 @@ class Recogniser:
         if device != "model":
             transport = _open(device, self.model, frames) if isinstance(device, str) else device
             try:
-                self.board = Board(transport, self.model.bank, os.fspath(file))
+                self.board = Board(transport, self.model.bank, os.fspath(file), model)
             except BaseException:
                 transport.close()
                 raise
@@ -90,10 +90,10 @@ class Recogniser:
         with self._turn():
             if self.board:
                 try:
-                    self.board.load(model.bank)
+                    self.board.load(model.bank, model)
                 except BaseException:
                     # Otherwise the new bank's labels would get the old model's names.
-                    self.board.bank = self.model.bank
+                    self.board.bank, self.board.model = self.model.bank, self.model
                     raise
             self.model = model
 
@@ -189,6 +189,6 @@ def _open(device: str, model: Model, frames: bool) -> Transport:
         from gspped.sim.board import SimulatedBoard, compiled
 
         return SimulatedBoard(compiled(Config(model.bank.method, frames=frames).grown_for(model)))
-    from .devices.serial_port import SerialPort, find_board
+    from .devices.serial_port import open_port
 
-    return SerialPort(find_board() if device == "auto" else device)
+    return open_port(device)

@@ -10,7 +10,7 @@ from . import mask
 from .bank import Bank
 from .check import records as check
 from .descriptor.method import INDEX, Method
-from .formats import BYTE, Array, Format, Record
+from .formats import BYTE, FLAG, Array, Format, Record
 
 VERSION = 2
 BAUD = 3_000_000
@@ -48,6 +48,25 @@ class FrameCommand(enum.IntEnum):
     DETAILS = 13
 
 
+class ProbeCommand(enum.IntEnum):
+    """Only the core of a camera knows these, by which it is taught and read back."""
+
+    PEEK = 14
+    SETTINGS = 15
+    MEASURE = 16
+    SEAL = 17
+
+
+class CameraCommand(enum.IntEnum):
+    STATE = 18
+    SIGHTINGS = 19
+    READ = 20
+    WRITE = 21
+    ADOPT = 22
+    KEEP = 23
+    RELEASE = 24
+
+
 class Status(enum.IntEnum):
     OK = 0
     UNKNOWN_COMMAND = 1
@@ -61,6 +80,11 @@ class Status(enum.IntEnum):
 class FrameStatus(enum.IntEnum):
     NO_FRAME = 7
     OUT_OF_ORDER = 8
+
+
+class CameraStatus(enum.IntEnum):
+    BUSY = 9
+    TAUGHT = 10
 
 
 class Coding(enum.IntEnum):
@@ -88,6 +112,14 @@ COUNTERS = Record(requests=WORD, dropped=WORD, shapes=WORD, accepted=WORD)
 FETCH = Record(index=INDEX)
 POKE = Record(address=Format.within((1 << 23) - 1), **check.WORD.fields)
 """A word of the check's memory."""
+CAMERA = Record(
+    changes=SEQUENCE, sighted=WORD, condition=BYTE, storage=BYTE, busy=FLAG, taught=FLAG, named=FLAG
+)
+"""Begins each reply to a CameraCommand."""
+SIGHTING_BYTES = 200
+"""In one reply, at most: eight reports with their details."""
+SIGHTING_LAG = 12_288
+"""Bytes by which a host may fall behind."""
 
 
 def store_record(method: Method) -> Record:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+import gspped.boards
 import gspped.hdl
 import gspped.model
 from gspped.hdl.config import Config
@@ -83,33 +85,44 @@ class SimulatedBoard:
 
 
 def compiled(config: Config) -> Path:
+    def endpoint() -> Any:
+        from gspped.hdl.link.endpoint import Endpoint
+
+        return Endpoint(config)
+
+    return cached_library(config, endpoint, [WRAPPER])
+
+
+def cached_library(config: Config, design: Callable[[], Any], wrapper: Sequence[Path]) -> Path:
     """The library for a configuration, kept in the user's cache under a hash of its sources."""
     digest = hashlib.sha256(
         repr((config, verilator.VERSION, metadata.version("amaranth"))).encode()
     )
-    folders = Path(gspped.hdl.__file__).parent, Path(gspped.model.__file__).parent
-    for source in WRAPPER, Path(__file__), *(f for d in folders for f in sorted(d.rglob("*.py"))):
+    folders = (Path(each.__path__[0]) for each in (gspped.hdl, gspped.model, gspped.boards))
+    for source in *wrapper, Path(__file__), *(f for d in folders for f in sorted(d.rglob("*.py"))):
         digest.update(source.read_bytes())
     cache = user_cache_path("gspped") / "boards"
     cache.mkdir(parents=True, exist_ok=True)
     library = cache / f"{digest.hexdigest()[:16]}.so"
     with FileLock(library.with_suffix(".lock")):
         if not library.exists():
-            from gspped.hdl.link.endpoint import Endpoint
             from gspped.hdl.parts import verilog
 
             print("Compiling the simulated board, once ...", file=sys.stderr)
-            compile_verilog(verilog.convert(Endpoint(config)), library)
+            compile_verilog(verilog.convert(design(), lazy=True), library, wrapper=wrapper)
     return library
 
 
-def compile_verilog(text: str, library: Path, *options: str, wrapper: Path = WRAPPER) -> None:
-    """Compile a module `top` with the C++ that drives its ports."""
+def compile_verilog(
+    text: str, library: Path, *options: str, wrapper: Sequence[Path] = (WRAPPER,)
+) -> None:
+    """Compile a module `top` with the C++ that drives its ports: a file, and then its headers."""
     # make cannot work in a folder with a space in its name, which the cache may have.
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "top.v").write_text(text)
-        (folder / wrapper.name).write_text(wrapper.read_text())
+        for source in wrapper:
+            source.copy_into(folder)
         command = ["verilator", *verilator.OPTIONS, "--cc", "--exe", "--build", "-j", "0", "-O3"]
         # The compiler's C++ library may be newer than the one that Python has loaded.
         private = "-static-libstdc++ -Wl,--exclude-libs,ALL" if sys.platform == "linux" else ""
@@ -121,7 +134,7 @@ def compile_verilog(text: str, library: Path, *options: str, wrapper: Path = WRA
             "-MAKEFLAGS",
             "OPT_FAST=-O1",
         ]
-        command += ["--top-module", "top", "-o", "board.so", "top.v", wrapper.name, *options]
+        command += ["--top-module", "top", "-o", "board.so", "top.v", wrapper[0].name, *options]
         environment = os.environ | verilator.environment()
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         if done.returncode:

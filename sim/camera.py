@@ -71,7 +71,7 @@ class Camera:
         library = folder / "camera.so"
         top = AxiVideo(config, bank)
         self._blanking = top.blanking
-        compile_verilog(verilog.convert(top), library, wrapper=WRAPPER)
+        compile_verilog(verilog.convert(top), library, wrapper=[WRAPPER])
         self._code = code = ctypes.CDLL(str(library))
         handle, size, array = ctypes.c_void_p, ctypes.c_size_t, np.ctypeslib.ndpointer()
         code.camera_open.restype, code.camera_run.restype = handle, size

@@ -1,6 +1,7 @@
 """The whole FPGA of a board: its PLL and its pins around the top level."""
 
 from fractions import Fraction
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -35,6 +36,12 @@ def oscillator_mhz(platform: Any) -> int:
     return round(platform.default_clk_frequency / 1e6)
 
 
+def pins(m: Module, platform: Any, direction: str, name: str, number: int = 0) -> Any:
+    buffer = io.Buffer(direction, platform.request(name, number, dir="-"))
+    m.submodules[f"{name}{number}"] = buffer
+    return getattr(buffer, direction)
+
+
 class Chip(Elaboratable):
     """A board with fewer LEDs than LEDS has bits shows the first of them."""
 
@@ -43,28 +50,23 @@ class Chip(Elaboratable):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-
-        def pins(direction: str, name: str, number: int = 0) -> Any:
-            buffer = io.Buffer(direction, platform.request(name, number, dir="-"))
-            m.submodules[f"{name}{number}"] = buffer
-            return getattr(buffer, direction)
-
+        pin = partial(pins, m, platform)
         m.domains.sync = ClockDomain()
         m.submodules.clocks = Clocks(
-            pins("i", platform.default_clk),
+            pin("i", platform.default_clk),
             oscillator_mhz(platform),
             self.clock_mhz,
-            restart=pins("i", self.board.restart),
+            restart=pin("i", self.board.restart),
         )
         m.submodules.design = top = self.top
         for number in range(len(self.board.straps)):
-            pins("i", "strap", number)
+            pin("i", "strap", number)
         for number in range(LEDS.size):
             if ("led", number) in platform.resources:
-                m.d.comb += pins("o", "led", number).eq(top.leds.as_value()[number])
+                m.d.comb += pin("o", "led", number).eq(top.leds.as_value()[number])
         m.d.comb += [
-            top.rx.eq(pins("i", "host_rx")),
-            pins("o", "host_tx").eq(top.tx),
-            pins("o", "gate").eq(top.gate),
+            top.rx.eq(pin("i", "host_rx")),
+            pin("o", "host_tx").eq(top.tx),
+            pin("o", "gate").eq(top.gate),
         ]
         return m

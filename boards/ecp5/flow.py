@@ -22,12 +22,16 @@ from gspped.hdl.config import Config
 from gspped.hdl.link.endpoint import Contents
 from gspped.model import files
 from gspped.model.bank import Bank
+from gspped.model.camera.sensor import Sensor
+from gspped.model.camera.slots import LARGEST_BITSTREAM
 from gspped.model.errors import GsppedError
 
+from ..camera import CameraTop
 from ..presets import FPGAS
-from ..spec import BoardSpec
+from ..spec import HEADERS, BoardSpec
 from ..top import Top
 from . import blocks, carries, floorplan, memories, tools
+from .camera_chip import PREFERENCES, CameraChip
 from .chip import Chip, oscillator_mhz, platform_of
 from .netlist import Module, readers
 from .pll import Dividers
@@ -41,7 +45,8 @@ read_rtlil top.il
 # Yosys can take a wire `x[1]` for bit 1 of `x`, and stop.
 rename -hide w:*]
 # Nothing uses a word that is read in the cycle of its write, so no bypass logic is needed.
-setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i
+# Between two clocks there is no such cycle.
+setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i *.crossing_*/* %d
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
 synth_ecp5 -nowidelut -top top -run :map_ffram
@@ -68,6 +73,9 @@ class Target:
     clock_mhz: Fraction
     seed: int = 1
     """Of the placer."""
+    sensor: Sensor | None = None
+    header: str = HEADERS[0]
+    """Both for a `config` with a camera."""
 
     def __post_init__(self) -> None:
         if self.fpga not in self.board.platforms:
@@ -75,6 +83,8 @@ class Target:
             raise GsppedError(f"the {self.board.title} has a {sold}, not a {self.fpga}")
         if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
             raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
+        if self.config.camera and (not self.board.camera or self.fpga != "85F"):
+            raise GsppedError("--camera needs a ULX3S with an 85F")
         if self.config.frames and self.fpga not in ("45F", "85F"):
             raise GsppedError("--frames needs the block memories of a 45F or an 85F")
         Dividers.find(oscillator_mhz(platform_of(self.board, self.fpga)), self.clock_mhz)
@@ -87,15 +97,22 @@ def discard(out: Path) -> None:
         (out / name).unlink(missing_ok=True)
 
 
-def build(target: Target, bank: Bank, out: Path) -> dict[str, Any]:
-    """Write BITSTREAM and REPORT into `out`, but only if the design fits and meets timing."""
+def build(target: Target, bank: Bank, out: Path, roster: bytes = b"") -> dict[str, Any]:
+    """Write BITSTREAM and REPORT into `out`, but only if the design fits and meets timing.
+    A camera needs the `roster` of the bank."""
     out.mkdir(parents=True, exist_ok=True)
     folder, report = route(target)
     with _step("Putting the model into the bitstream"), TemporaryDirectory(dir=out) as scratch:
         work = Path(scratch)
         shutil.copy(folder / "routed.config", work)
-        memories.patch(target.config, Contents.of(bank), work, "routed.config", "patched.config")
+        contents = Contents.of(bank, roster)
+        memories.patch(target.config, contents, work, "routed.config", "patched.config")
         tools.run("ecppack", "--compress", "patched.config", BITSTREAM, folder=work)
+        if target.config.camera and (work / BITSTREAM).stat().st_size > LARGEST_BITSTREAM:
+            raise GsppedError(
+                "the bitstream would reach the models' place in a 4 MB flash. "
+                "Choose a smaller --capacity or --references"
+            )
         report |= {"templates": len(bank.templates), "checksum": bank.checksum}
         (out / REPORT).write_text(json.dumps(report, indent=2) + "\n")
         (work / BITSTREAM).replace(out / BITSTREAM)
@@ -106,9 +123,18 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
     """The folder of the routed design, which does not depend on the model, and its figures."""
     config, platform = target.config, platform_of(target.board, target.fpga)
     with _step("Elaborating"):
-        top = Top(config, target.clock_mhz, memories.placeholder(config))
-        chip = Chip(target.board, top, target.clock_mhz)
-        plan = platform.prepare(chip, emit_src=False, debug_verilog=False)
+        contents, extras = memories.placeholder(config), {}
+        top: Top | CameraTop
+        if target.sensor:
+            top, extras = (
+                CameraTop(config, target.sensor, contents),
+                {"add_preferences": PREFERENCES},
+            )
+            chip = CameraChip(target.board, target.header, top, target.clock_mhz)
+        else:
+            top = Top(config, target.clock_mhz, contents)
+            chip = Chip(target.board, top, target.clock_mhz)
+        plan = platform.prepare(chip, emit_src=False, debug_verilog=False, **extras)
     script = SYNTHESIS.format(compact=COMPACT * (target.fpga == "12F"))
     sources = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": script}
     placer = WIDE_PLACER if config.wide else PLACER
@@ -153,6 +179,8 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
         "frames": config.frames,
         "frame_pixels": config.frame_pixels * config.frames,
         "runs": config.runs * config.frames,
+        "camera": target.sensor and target.sensor.name,
+        "header": target.sensor and target.header,
         "seed": target.seed,
         "clock_mhz": clock,
         **figures,
@@ -187,13 +215,18 @@ def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
     }
     used = {name: timing["utilization"][cell]["used"] for name, cell in cells.items()}
     check_fit(target.fpga, used)
-    fmax = min(clock["achieved"] for clock in timing["fmax"].values())
+    clocks = sorted((each["constraint"], each["achieved"]) for each in timing["fmax"].values())
+    for needed, reached in clocks:
+        if reached < needed:
+            raise GsppedError(
+                f"the design misses timing: it reaches {reached:.1f} MHz and needs "
+                f"{round(needed, 1):g} MHz. Try another --seed or a slower --clock"
+            )
+    _, fmax = min(clocks, key=lambda clock: abs(clock[0] - target.clock_mhz))
     if fmax < target.clock_mhz:
-        raise GsppedError(
-            f"the design misses timing: it reaches {fmax:.1f} MHz and needs "
-            f"{float(target.clock_mhz):g} MHz. Try another --seed or a slower --clock"
-        )
-    return {"fmax_mhz": round(fmax, 1), **used}
+        raise GsppedError("the core's clock was not constrained")
+    every = {f"{round(needed, 1):g}": round(reached, 1) for needed, reached in clocks}
+    return {"fmax_mhz": round(fmax, 1), "fmax_by_clock": every, **used}
 
 
 def check_fit(fpga: str, used: dict[str, int]) -> None:

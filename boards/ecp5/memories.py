@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from gspped.hdl.check.references import word_contents
 from gspped.hdl.config import Config
 from gspped.hdl.core import Packed
 from gspped.hdl.link.endpoint import Contents
+from gspped.model.camera import roster
 from gspped.model.check.records import ENTRY, WORD
 from gspped.model.errors import GsppedError
 
@@ -25,7 +27,8 @@ def placeholder(config: Config) -> Contents:
         [source.getrandbits(record.bits) for _ in range(count)]
         for record, count in zip((config.method.template, WORD), counts, strict=True)
     )
-    return Contents(Packed(templates, words), source.randbytes(BLOCK_DEPTH))
+    boot, names = (source.randbytes(size) for size in (BLOCK_DEPTH, roster.SIZE * config.camera))
+    return Contents(Packed(templates, words), boot, names)
 
 
 def patch(config: Config, contents: Contents, folder: Path, routed: str, patched: str) -> None:
@@ -43,10 +46,13 @@ def patch(config: Config, contents: Contents, folder: Path, routed: str, patched
         )
         source = patched
 
-    # ecpbram does not say if it missed a column. A missed one would leave random bits behind, and
-    # every other memory is empty. At power-up the board checks the checksum as well.
-    found = sum(word.bit_count() for block in blocks(folder / patched) for word in block)
-    if found != sum(word.bit_count() for _, table in after for word in table):
+    # ecpbram does not say if it missed a column. A missed one would leave random bits behind.
+    # At power-up the board checks the checksum as well.
+    def ones(tables: Iterable[list[int]]) -> int:
+        return sum(word.bit_count() for table in tables for word in table)
+
+    change = ones(table for _, table in after) - ones(table for _, table in before)
+    if ones(blocks(folder / patched)) - ones(blocks(folder / routed)) != change:
         raise GsppedError("the model did not reach the memories of the routed design intact")
 
 
@@ -63,4 +69,4 @@ def _tables(config: Config, contents: Contents) -> list[tuple[int, list[int]]]:
     if config.method.checked:
         directory, references = word_contents(config, contents.packed.words)
         tables += [(ENTRY.bits, directory), (WORD.bits, [*chain(*references)])]
-    return tables
+    return tables + [(8, list(contents.roster))] * config.camera

@@ -31,7 +31,7 @@ class Finder(Stage):
         ports = video_ports(config)
         super().__init__(**ports, o=source(FINDING), masks=source(SIDE), centres=source(CENTRE))
         m = self.m
-        m.submodules.levels = levels = Levels(config)
+        m.submodules.levels = self.levels = levels = Levels(config)
         m.submodules.backlog = backlog = Backlog(config)
         m.submodules.runs = runs = Runs()
         m.submodules.pairs = pairs = Pairs(config.runs)

@@ -44,7 +44,7 @@ class Reports(Stage):
             held=Out(1),
         )
         m = self.m
-        m.submodules.finder = finder = Finder(config)
+        m.submodules.finder = self.finder = finder = Finder(config)
         self.blanking = finder.blanking
         forward(m, video_ports(config), self, finder)
 

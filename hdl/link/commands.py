@@ -2,14 +2,14 @@
 
 from itertools import pairwise
 
-from amaranth import Cat, Const, Mux, Signal
+from amaranth import Cat, Const, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
-from gspped.model.check.records import ADDRESS, SPOKES
+from gspped.model.check.records import ADDRESS, LABELS, SPOKES
 from gspped.model.descriptor.method import INDEX
-from gspped.model.protocol import REPLY, REQUEST, WORD, Command, Status
+from gspped.model.protocol import REPLY, REQUEST, WORD, Command, ProbeCommand, Status
 
 from ..bank.templates import access_ports
 from ..check.references import word_ports
@@ -24,6 +24,7 @@ TICKET = data.StructLayout({"reply": shape(REPLY), "masked": 1})
 """`masked`: a mask went into the core for this request, so a result will come out."""
 _HEAD = data.StructLayout({"number": shape(INDEX), "checksum": shape(WORD)})
 MODEL = data.StructLayout({"loaded": 1, "count": shape(INDEX), "checksum": shape(WORD)})
+_LIKE = {Command.DESCRIBE: ProbeCommand.MEASURE, Command.COMMIT: ProbeCommand.SEAL}
 
 
 class Commands(Stage):
@@ -33,6 +34,7 @@ class Commands(Stage):
 
     CLASSIFY requests overlap. Every other request waits until all before it are answered, and
     holds back those after it, so its reply may read `model`, `template` and the core at leisure.
+    With a camera, `word` is what the last PEEK found.
     """
 
     def __init__(self, config: Config, loader: Loader) -> None:
@@ -61,7 +63,7 @@ class Commands(Stage):
             Command.FETCH: protocol.FETCH,
             Command.POKE: protocol.POKE,
         }
-        sizes = {Command.IDENTIFY: 0, Command.COUNTERS: 0}
+        sizes: dict[int, int] = {Command.IDENTIFY: 0, Command.COUNTERS: 0}
         sizes |= {command: record.size for command, record in records.items()}
         # The first three payloads begin with an index or a count, and COMMIT's goes on with its
         # checksum. The record at their end stays in the loader.
@@ -72,12 +74,23 @@ class Commands(Stage):
         status = ticket.reply.status
         m.d.comb += assign(ticket.reply, command=header.command, sequence=header.sequence)
 
-        is_ = {command: delayed(m, header.command == command) for command in Command}
+        is_: dict[int, Value] = {
+            command: delayed(m, header.command == command) for command in Command
+        }
         if not method.checked:
             is_[Command.POKE] = Const(0)
+        if config.camera:
+            is_ |= {command: delayed(m, header.command == command) for command in ProbeCommand}
+            sizes |= {ProbeCommand.PEEK: protocol.FETCH.size, ProbeCommand.SETTINGS: 0}
+            # These differ from the usual ones only at their end.
+            for usual, other in _LIKE.items():
+                is_[usual] = delayed(m, header.command.matches(usual, other))
         known = delayed(m, Cat(is_.values()).any())
         right_length = delayed(m, Cat(is_[c] & (length == n) for c, n in sizes.items()).any())
         beyond = delayed(m, is_[Command.FETCH] & delayed(m, head.number >= config.capacity))
+        if config.camera:
+            words = LABELS + config.references * SPOKES
+            beyond |= delayed(m, is_[ProbeCommand.PEEK] & delayed(m, head.number >= words))
         refusals = {
             Status.UNKNOWN_COMMAND: ~known,
             Status.NO_MODEL: is_[Command.CLASSIFY] & ~self.model.loaded,
@@ -133,6 +146,11 @@ class Commands(Stage):
         with m.If(fire(self.fetch)):
             m.d.sync += [self.fetch.valid.eq(0), index.eq(index + 1)]
         matches = delayed(m, check.crc == self.model.checksum)
+        if config.camera:
+            # Until the commit, the model is not in use and its checksum means nothing.
+            with m.If(delayed(m, is_[ProbeCommand.SEAL] & ~loader.loaded)):
+                m.d.sync += checksum.eq(check.crc)
+            matches |= is_[ProbeCommand.SEAL]
 
         def pause(name: str, cycles: int, then: str) -> None:
             """States that let the registered flags catch up."""
@@ -190,6 +208,10 @@ class Commands(Stage):
                     m.next = "load"
                 with m.Elif(is_[Command.FETCH]):
                     m.next = "fetch"
+                if config.camera:
+                    with m.Elif(is_[ProbeCommand.PEEK]):
+                        m.d.sync += address.eq(head.number + ADDRESS.low)
+                        m.next = "peek"
                 with m.Else():
                     m.next = "reply"
             with m.State("load"):
@@ -205,6 +227,16 @@ class Commands(Stage):
             with m.State("fetch"):
                 m.d.sync += [index.eq(head.number), self.fetch.valid.eq(1), fetching.eq(1)]
                 m.next = "reply"
+            if config.camera:
+                self.word = Signal.like(self.peeked.payload, reset_less=True)
+                with m.State("peek"):
+                    m.d.comb += self.peek.valid.eq(1)
+                    m.d.sync += peeking.eq(1)
+                    m.next = "peeked"
+                with m.State("peeked"):
+                    m.d.sync += self.word.eq(self.peeked.payload)
+                    with m.If(self.peeked.ready):
+                        m.next = "reply"
 
             with m.State("begin scan"):
                 m.d.sync += [checksum.eq(head.checksum), order.payload.kind.eq(Order.COMMIT)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from amaranth import Signal, Value
 from amaranth.lib import memory, stream
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
 from gspped.model.bank import Bank
@@ -13,7 +13,8 @@ from ..bank.templates import BLOCK_DEPTH
 from ..config import Config
 from ..core import Core, Packed
 from ..loader import Loader
-from ..parts.streams import Stage, Stream, assign, connect, registered, sink, source
+from ..parts.streams import Stage, Stream, assign, connect, forward, registered, sink, source
+from .arbiter import camera_ports
 from .bytes import MESSAGE
 from .commands import Commands
 from .frames import FrameCommands
@@ -27,17 +28,27 @@ class Contents:
 
     packed: Packed
     boot: bytes
+    roster: bytes = b""
+    """Of a camera."""
 
     @classmethod
-    def of(cls, bank: Bank) -> Contents:
+    def of(cls, bank: Bank, roster: bytes = b"") -> Contents:
         boot = protocol.request(
             protocol.Command.COMMIT, protocol.BOOT_SEQUENCE, protocol.commit_payload(bank)
         )
-        return cls(Packed.of(bank), boot)
+        return cls(Packed.of(bank), boot, roster)
 
     @property
     def boot_memory(self) -> list[int]:
         return list(self.boot.ljust(BLOCK_DEPTH, b"\0"))
+
+
+class _Passage(Stage):
+    """Stands where packets would be unpacked or packed."""
+
+    def __init__(self) -> None:
+        super().__init__(i=sink(MESSAGE), o=source(MESSAGE))
+        connect(self.m, registered(self.m, self.i), self.o)
 
 
 class Endpoint(Stage):
@@ -46,12 +57,19 @@ class Endpoint(Stage):
 
     After a reset it carries out the boot request. That checks the memories against the checksum,
     so what a host has since written there is never taken for the built-in model.
+
+    With a camera it has the `camera_ports` too, `i` and `o` carry whole messages, and it is told of
+    `dropped` packets.
     """
 
     def __init__(self, config: Config, contents: Contents | None = None) -> None:
-        super().__init__(i=sink(8), o=source(8), loaded=Out(1), events=Out(EVENTS), busy=Out(1))
+        ports = {"i": sink(8), "o": source(8)}
+        if config.camera:
+            ports = {"i": sink(MESSAGE), "o": source(MESSAGE), "dropped": In(1)} | camera_ports()
+        super().__init__(**ports, loaded=Out(1), events=Out(EVENTS), busy=Out(1))
         m = self.m
-        m.submodules.receiver = receiver = Receiver()
+        receiver: Stage = _Passage() if config.camera else Receiver()
+        m.submodules.receiver = receiver
         m.submodules.loader = loader = Loader(config)
         m.submodules.commands = commands = Commands(config, loader)
         m.submodules.core = self.core = core = Core(config, contents.packed if contents else None)
@@ -59,7 +77,8 @@ class Endpoint(Stage):
         frames = FrameCommands(config) if config.frames else None
         # Of the other replies, none is longer than the one with a template.
         longest = max(config.method.template.size, frames.longest if frames else 0)
-        m.submodules.transmitter = transmitter = Transmitter(protocol.REPLY.size + longest)
+        transmitter = _Passage() if config.camera else Transmitter(protocol.REPLY.size + longest)
+        m.submodules.transmitter = transmitter
 
         connect(m, self.i, receiver.i)
         requests = self._after_boot(config, contents, receiver.o) if contents else receiver.o
@@ -80,11 +99,15 @@ class Endpoint(Stage):
         if config.method.checked:
             connect(m, commands.peek, core.peek)
             connect(m, core.peeked, commands.peeked)
+        if frames and frames.arbiter:
+            forward(m, camera_ports(), self, frames.arbiter)
+            probed = {"word": commands.word, "settings": loader.settings, "stance": core.stance}
+            m.d.comb += assign(replies.probed, **probed)
         m.d.comb += [
             commands.replying.eq(replies.replying),
             replies.model.eq(commands.model),
             replies.query.eq(core.query),
-            replies.dropped.eq(receiver.dropped),
+            replies.dropped.eq((self if config.camera else receiver).dropped),
             self.loaded.eq(commands.model.loaded),
             self.events.eq(replies.events),
             self.busy.eq(busy | self.o.valid),

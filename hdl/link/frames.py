@@ -14,6 +14,7 @@ from ..config import Config
 from ..frames.reports import Reports
 from ..parts.pipeline import Pipeline, delayed, first_that_applies
 from ..parts.streams import Stage, assign, connect, fire, shape, sink, source
+from .arbiter import Arbiter
 from .bytes import MESSAGE, serialise
 from .commands import MODEL
 from .pixels import Gather
@@ -28,7 +29,7 @@ class FrameCommands(Stage):
     `others`: all other requests. `others_busy`: one of those has not been answered in full.
 
     The two kinds never overlap, so the replies stay in order. `masks` and `results` are for the
-    core, except while it is `lent` to the other requests.
+    core, except while it is `lent` to the other requests. With a camera, there is an `arbiter`.
     """
 
     def __init__(self, config: Config) -> None:
@@ -55,9 +56,13 @@ class FrameCommands(Stage):
         connect(m, reports.masks, self.masks)
         m.d.comb += self.masks.valid.eq(reports.masks.valid & ~abandon)
         connect(m, self.results, reports.results)
+        self.arbiter = arbiter = Arbiter(config, reports, resetting) if config.camera else None
+        if arbiter:
+            m.submodules.arbiter = arbiter
+        front_end = arbiter or reports
         settings = Signal(8 * SETTINGS.size, reset_less=True)
-        m.d.comb += [self.lent.eq(reports.held), reports.settings.eq(settings)]
-        m.d.comb += reports.settings.endless.eq(0)
+        m.d.comb += [self.lent.eq(reports.held), front_end.settings.eq(settings)]
+        m.d.comb += front_end.settings.endless.eq(0)
 
         # Since the last FRAME. A frame is `unfinished` from its first pixel to its summary.
         received = Signal(range(COLOUR.size * AREA.high + 1), reset_less=True)
@@ -67,9 +72,9 @@ class FrameCommands(Stage):
         taken = pipe.stage(byte)
         m.submodules.gather = gather = Gather(config)
         m.d.comb += [gather.i.valid.eq(pipe.valid), gather.i.payload.eq(taken)]
-        m.d.comb += [reports.i.valid.eq(gather.o.valid), reports.i.payload.eq(gather.o.payload)]
+        m.d.comb += [front_end.i.valid.eq(gather.o.valid), front_end.i.payload.eq(gather.o.payload)]
         m.d.comb += gather.settings.eq(settings)
-        m.d.sync += [abandon.eq(0), gather.restart.eq(0), reports.cells.valid.eq(0)]
+        m.d.sync += [abandon.eq(0), gather.restart.eq(0), front_end.cells.valid.eq(0)]
         with m.If(pipe.valid):
             m.d.sync += [received.eq(received + 1), untouched.eq(0)]
         with m.If(gather.o.valid & gather.o.payload.first):
@@ -81,7 +86,7 @@ class FrameCommands(Stage):
         is_ = {command: Signal(name=command.name) for command in FrameCommand}
         frame, pixels, plain, cell, detailed = is_.values()
         page, backdrop = delayed(m, plain | detailed), Signal(8 * BACKDROP.size, reset_less=True)
-        m.d.comb += assign(reports.cells.payload, index=head.word, backdrop=backdrop)
+        m.d.comb += assign(front_end.cells.payload, index=head.word, backdrop=backdrop)
         whole_cell = delayed(m, (length == _HEAD_BYTES + BACKDROP.size) & (head.word < GRID * GRID))
         in_head, whole_head, whole_settings, same_model, ahead, due, same_page, next_page = delayed(
             m,
@@ -103,22 +108,22 @@ class FrameCommands(Stage):
             FrameStatus.NO_FRAME: ~frame & ~begun,
             FrameStatus.OUT_OF_ORDER: pixels & ahead
             | cell & ~untouched
-            | page & ~same_page & ~(next_page & ~reports.receiving),
+            | page & ~same_page & ~(next_page & ~front_end.receiving),
         }
         status, ok = Signal(8, reset_less=True), Signal()
 
         # The last page is kept, so that its request can be repeated.
-        self.longest = PAGE_REPORTS * reports.o.payload.shape().size // 8
+        self.longest = PAGE_REPORTS * front_end.o.payload.shape().size // 8
         m.submodules.page = kept = memory.Memory(shape=8, depth=self.longest, init=[])
         write, read = kept.write_port(), kept.read_port()
         size, start_report, start_header = Signal(range(self.longest + 1)), Signal(), Signal()
         report, header = (
-            serialise(m, reports.o.payload, start_report),
+            serialise(m, front_end.o.payload, start_report),
             serialise(m, Cat(head.request, status), start_header),
         )
         m.d.comb += [write.addr.eq(size), write.data.eq(report.payload.data)]
         # The bytes of the record come first, and then those of the details.
-        plain_bytes, in_page = len(reports.o.payload.record) // 8, Signal(range(PAGE_REPORTS + 1))
+        plain_bytes, in_page = len(front_end.o.payload.record) // 8, Signal(range(PAGE_REPORTS + 1))
         copied, wanted = Signal(range(plain_bytes), reset_less=True), Signal()
         m.d.comb += [write.en.eq(report.valid & wanted), report.ready.eq(1)]
         with m.If(write.en):
@@ -137,6 +142,16 @@ class FrameCommands(Stage):
                     m.next = "sort"
                 with m.Elif(~self.others_busy):
                     m.d.sync += reports.hold.eq(0)
+                    if arbiter:
+                        with m.If(arbiter.wanted):
+                            m.next = "hand over"
+            if arbiter:
+                with m.State("hand over"):
+                    m.d.sync += reports.hold.eq(1)
+                    with m.If(reports.hold & reports.held):
+                        m.d.comb += arbiter.to_camera.eq(1)
+                        m.d.sync += [abandon.eq(1), unfinished.eq(0), begun.eq(0)]
+                        m.next = "idle"
             with m.State("sort"):
                 with m.If(~Cat(is_.values()).any()):
                     m.d.sync += reports.hold.eq(1)
@@ -181,7 +196,7 @@ class FrameCommands(Stage):
                     m.d.sync += [pages.eq(pages + 1), size.eq(0), in_page.eq(0)]
                     m.next = "await report"
                 with m.Else():
-                    m.d.sync += reports.cells.valid.eq(ok & cell)
+                    m.d.sync += front_end.cells.valid.eq(ok & cell)
                     m.next = "reply"
 
             with m.State("frame"):
@@ -190,20 +205,23 @@ class FrameCommands(Stage):
                 # The results of an abandoned frame must be out of the core first.
                 with m.If(reports.hold & reports.held):
                     m.d.sync += [abandon.eq(unfinished), unfinished.eq(0)]
+                    if arbiter:
+                        m.d.comb += arbiter.to_link.eq(1)
+                        m.d.sync += abandon.eq(unfinished | arbiter.filming)
                     m.next = "reply"
             with m.State("pixels"):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid & self.i.payload.last):
                     m.d.sync += feeding.eq(0)
                     m.next = "reply"
-            with m.State("await report"), m.If(reports.o.valid):
-                m.d.sync += [start_report.eq(1), unfinished.eq(~reports.o.payload.record[0])]
+            with m.State("await report"), m.If(front_end.o.valid):
+                m.d.sync += [start_report.eq(1), unfinished.eq(~front_end.o.payload.record[0])]
                 m.d.sync += [copied.eq(0), wanted.eq(1), in_page.eq(in_page + 1)]
                 m.next = "copy report"
             with m.State("copy report"), m.If(report.valid & report.payload.last):
                 m.next = "next report"
             with m.State("next report"):
-                m.d.comb += reports.o.ready.eq(1)
+                m.d.comb += front_end.o.ready.eq(1)
                 with m.If(unfinished & (in_page != PAGE_REPORTS)):
                     m.next = "await report"
                 with m.Else():

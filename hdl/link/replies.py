@@ -1,13 +1,17 @@
 """Turns tickets into replies."""
 
+from typing import Any
+
 from amaranth import Cat, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
+from gspped.model.check.records import WORD
 from gspped.model.descriptor.chain import fingerprint
-from gspped.model.descriptor.method import LABEL
-from gspped.model.protocol import COUNTERS, IDENTITY, Command, Status
+from gspped.model.descriptor.method import LABEL, ROBUST
+from gspped.model.descriptor.stance import STANCE
+from gspped.model.protocol import COUNTERS, IDENTITY, Command, ProbeCommand, Status
 from gspped.model.verdict import Verdict
 
 from ..config import Config
@@ -18,6 +22,9 @@ from .commands import MODEL, TICKET
 TICKETS = 8
 EVENTS = data.StructLayout({"result": 1, "accepted": 1, "label": shape(LABEL), "error": 1})
 """`result` pulses when `accepted` and `label` are new; `error` for a refused or lost request."""
+PROBED = data.StructLayout(
+    {"word": shape(WORD), "settings": shape(ROBUST.settings), "stance": shape(STANCE)}
+)
 
 
 class Replies(Stage):
@@ -37,6 +44,7 @@ class Replies(Stage):
             o=source(MESSAGE),
             replying=Out(1),
             events=Out(EVENTS),
+            **{"probed": In(PROBED)} if config.camera else {},
         )
         m = self.m
         # The commands' logic may lie far from here.
@@ -66,12 +74,18 @@ class Replies(Stage):
             references=config.references * method.checked,
         )
         counters, dropped = Signal(shape(COUNTERS)), Signal(shape(protocol.WORD))
-        records = {
+        records: dict[Command | ProbeCommand, Any] = {
             Command.IDENTIFY: identity,
             Command.CLASSIFY: Cat(self.model.checksum, result),
             Command.DESCRIBE: self.query,
             Command.COUNTERS: counters,
         }
+        if config.camera:
+            records |= {
+                ProbeCommand.PEEK: self.probed.word,
+                ProbeCommand.SETTINGS: self.probed.settings,
+                ProbeCommand.MEASURE: Cat(self.query, self.probed.stance),
+            }
         ok, start_header, start_payload = Signal(), Signal(), Signal()
         chosen = {command: Signal(name=command.name) for command in [*records, Command.FETCH]}
         m.d.sync += ok.eq(ticket.reply.status == Status.OK)

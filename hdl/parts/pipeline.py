@@ -227,6 +227,11 @@ def narrow(value: Value, shape: amaranth.Shape) -> Value:
     return value[: shape.width].as_signed() if shape.signed else value[: shape.width]
 
 
+def resized(value: Any, bits: int) -> Value:
+    """Just so many bits of a number, for a `Cat`."""
+    return (value | Const(0, bits))[:bits]
+
+
 def _split(factor: Value) -> list[tuple[Value, int]]:
     """Pieces that fit a signed multiplier input, each with its position."""
     step = MULTIPLIER_BITS - 1

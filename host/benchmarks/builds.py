@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 from gspped.boards.ecp5 import flow
 from gspped.boards.icepi_zero import ICEPI_ZERO
-from gspped.boards.presets import PRESETS, on_board
+from gspped.boards.presets import PRESETS, for_camera, on_board
 from gspped.boards.spec import BoardSpec
 from gspped.boards.ulx3s import ULX3S
 from gspped.hdl.config import Config
+from gspped.model.camera.ov7670 import OV7670
+from gspped.model.camera.sensor import Sensor
 from gspped.model.descriptor.method import PAPER, ROBUST, Method
 from gspped.model.errors import GsppedError
 
@@ -26,6 +28,7 @@ class Build:
     frames: bool = False
     references: int = Config.references
     runs: int | None = None
+    sensor: Sensor | None = None
 
     def target(self, seed: int) -> flow.Target:
         speed = PRESETS[self.preset]
@@ -36,7 +39,9 @@ class Build:
             references=self.references,
             runs=self.runs or config.runs,
         )
-        return flow.Target(self.board, self.fpga, config, speed.clock_for(config, self.fpga), seed)
+        config = for_camera(config) if self.sensor else config
+        clock = speed.clock_for(config, self.fpga)
+        return flow.Target(self.board, self.fpga, config, clock, seed, self.sensor)
 
 
 BUILDS = {
@@ -51,6 +56,7 @@ BUILDS = {
     "frames": Build("standard", frames=True),
     "frames-4096": Build("standard", frames=True, runs=4096),
     "frames-fast": Build("fast", frames=True),
+    "camera": Build("standard", sensor=OV7670),
     "capacity-4096": Build("standard", capacity=4096),
     "references-1024": Build("standard", references=1024),
 }

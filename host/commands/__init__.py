@@ -27,6 +27,12 @@ def device_option(parser: ArgumentParser) -> None:
     )
 
 
+def port_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", default="auto", help="a serial port (default: the board that is plugged in)"
+    )
+
+
 def search_options(parser: ArgumentParser, *, objects: bool = True) -> None:
     from ..pictures.shapes import CHANNELS, FRAME_SIZE, OBJECTS, POLARITIES
 

@@ -9,6 +9,7 @@ from .. import outputs
 from ..benchmarks import (
     accuracy,
     builds,
+    camera,
     experiments,
     features,
     frames,
@@ -29,11 +30,11 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "what",
         nargs="?",
-        choices=["speed", "accuracy", "scenes", "hardware", "frames", "builds"],
+        choices=["speed", "accuracy", "scenes", "hardware", "frames", "camera", "builds"],
         default="speed",
         help="this computer's speed (the default), accuracy, busy scenes and inspection, "
         "the simulated board and its link, "
-        "the front end for whole frames, or the FPGA builds, which take over an hour",
+        "the front end for whole frames, or the camera or the FPGA builds, which take hours",
     )
     add("--data", type=Path, help="all but speed and builds: the folder with suites/ and data/")
     add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
@@ -74,6 +75,11 @@ def run(args: Namespace, console: Console) -> None:
         show("Video", frames.video(args.data))
         show("Interfaces", frames.interfaces(args.data))
         show("Fasteners", frames.fasteners(args.data))
+    elif args.what == "camera":
+        show("Fasteners", camera.fasteners(args.data))
+        show("Lessons", camera.lessons(args.data))
+        show("Latency", camera.latency())
+        show("Power cuts", camera.cuts())
     elif not all(map(find_spec, ("mahotas", "matplotlib", "sklearn"))):
         raise GsppedError("the peers are optional: run `pip install '.[bench]'` in the checkout")
     else:

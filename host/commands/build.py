@@ -5,9 +5,13 @@ from pathlib import Path
 
 from gspped.boards.catalogue import BOARDS
 from gspped.boards.ecp5 import flow, tools
-from gspped.boards.presets import FPGAS, PRESETS, on_board
+from gspped.boards.presets import FPGAS, PRESETS, for_camera, on_board
 from gspped.boards.room import check_room
+from gspped.boards.spec import HEADERS
 from gspped.hdl.config import FRAME_PIXELS, Config
+from gspped.model.camera.catalogue import SENSORS
+from gspped.model.camera.roster import Holding
+from gspped.model.descriptor.method import ROBUST
 from gspped.model.errors import GsppedError
 from gspped.model.synthetic.shapes import demo_examples
 from gspped.model.trained import Model
@@ -22,6 +26,10 @@ def configure(parser: ArgumentParser) -> None:
     add("--board", choices=BOARDS, required=True)
     add("--fpga", type=str.upper, choices=FPGAS, help="default: the board's largest")
     core_options(parser, "standard, or small on the 12F")
+    add("--camera", choices=SENSORS, help="make a vision sensor of it, with this camera module")
+    add(
+        "--header", choices=HEADERS, help=f"that the camera is plugged into (default: {HEADERS[0]})"
+    )
     add("--clock", type=Fraction, metavar="MHZ", help="default: the preset's")
     add("--seed", type=int, default=flow.Target.seed, help="of the placer (%(default)s)")
     add("--out", type=Path, help="default: out/BOARD")
@@ -33,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
 def core_options(parser: ArgumentParser, default_preset: str) -> None:
     add = parser.add_argument
     add("--preset", choices=PRESETS, help=f"default: {default_preset}")
-    add("--model", type=Path, help="default: a model of the parts that `gspped demo` draws")
+    add("--model", type=Path, help="default: the parts of `gspped demo`, or none for a camera")
     add("--capacity", type=int, help="room for this many templates (default: the model's)")
     add(
         "--references",
@@ -57,12 +65,29 @@ def chosen_core(
         if getattr(args, name, None) and not args.frames:
             raise GsppedError(f"--{name.replace('_', '-')} needs --frames")
     model = store.load(args.model) if args.model else train(demo_examples(), None, console.progress)
-    room = {n: getattr(args, n) for n in ("capacity", "references", "frame_pixels", "runs")}
     config = PRESETS[preset].config_for(model, args.frames)
     config = on_board(config) if for_board else replace(config, colour=args.colour)
-    config = replace(config, **{name: size for name, size in room.items() if size is not None})
+    config = _with_room(config, args)
     config.check_holds(model.bank)
     return _for_frames(model, console) if args.frames else model, config
+
+
+def _chosen_camera(args: Namespace, preset: str, console: Console) -> tuple[Holding, Config]:
+    holding, config = Holding.empty(), PRESETS[preset].config(ROBUST)
+    if args.model:
+        model = store.load(args.model)
+        holding, config = (
+            Holding.of(model, _for_frames(model, console).bank),
+            config.grown_for(model),
+        )
+    config = _with_room(for_camera(config), args)
+    config.check_holds(holding.bank)
+    return holding, config
+
+
+def _with_room(config: Config, args: Namespace) -> Config:
+    room = {n: getattr(args, n) for n in ("capacity", "references", "frame_pixels", "runs")}
+    return replace(config, **{name: size for name, size in room.items() if size is not None})
 
 
 def _for_frames(model: Model, console: Console) -> Model:
@@ -87,21 +112,29 @@ def run(args: Namespace, console: Console) -> None:
     flow.discard(out)
     if args.program or args.flash:
         tools.programmer()
-    preset = args.preset or FPGAS[size].preset
+    preset, sensor, roster = args.preset or FPGAS[size].preset, SENSORS.get(args.camera), b""
+    if args.header and not sensor:
+        raise GsppedError("--header needs --camera")
     if preset == "fastest":
         console.say("With its two checks, fastest does not fit an 85F, so fast is built.")
         preset = "fast"
-    model, config = chosen_core(args, preset, console, for_board=True)
+    if sensor:
+        holding, config = _chosen_camera(args, preset, console)
+        bank, roster = holding.bank, holding.roster.tobytes()
+    else:
+        model, config = chosen_core(args, preset, console, for_board=True)
+        bank = model.bank
     clock = PRESETS[preset].clock_for(config, size) if args.clock is None else args.clock
-    target = flow.Target(board, size, config, clock, args.seed)
-    check_room(board, size, preset, config, model, str(args.model or "MODEL"))
-    report = flow.build(target, model.bank, out)
+    target = flow.Target(board, size, config, clock, args.seed, sensor, args.header or HEADERS[0])
+    if not sensor:
+        check_room(board, size, preset, config, model, str(args.model or "MODEL"))
+    report = flow.build(target, bank, out, roster)
 
     fpga = FPGAS[size]
     for line in (
         f"{out / flow.BITSTREAM}: {size}, {preset}, {config.method.name} method, "
         f"{report['templates']:,} of {config.capacity:,} templates"
-        + f", {len(model.guides):,} of {config.references:,} references"
+        + f", {len(bank.check.references):,} of {config.references:,} references"
         * config.method.checked,
         f"  {report['luts']:,} of {fpga.luts:,} LUTs, "
         f"{report['ebr']} of {fpga.ebr} block memories, {report['dsp']} of {fpga.dsp} multipliers",
@@ -115,7 +148,9 @@ def run(args: Namespace, console: Console) -> None:
             f"  front end: {config.frame_pixels} pixel{'s' * (config.frame_pixels > 1)} a clock, "
             f"room for {config.runs:,} runs"
         )
-    if (most := int(model.bank.check.group_sizes.max())) > 1:
+    if sensor:
+        console.line(f"  camera: {sensor.name}; header: {target.header}")
+    if (most := int(bank.check.group_sizes.max())) > 1:
         cycles = max(report["cycles_per_shape"], most * report["cycles_per_reference"])
         console.line(
             f"  this model checks a shape against up to {most} references, "

@@ -40,10 +40,11 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "paths",
-        nargs="+",
+        nargs="*",
         type=Path,
         metavar="source",
-        help="a photograph, a video file, a folder of frames or photographs, or a camera's number",
+        help="a photograph, a video file, a folder of frames or photographs, or a camera's number "
+        "(default: the board's own camera)",
     )
     add("--learn", action="store_true", help="extend the model from the objects in a video")
     add("-o", "--output", type=Path, metavar="MODEL", help="save what is learnt here, not in place")
@@ -78,6 +79,10 @@ def run(args: Namespace, console: Console) -> None:
             raise GsppedError("-o names the model that --learn saves; pictures go to --annotate")
         check_model_output(args.output)
     model = store.load(args.model)
+    if not args.paths:
+        from .watch import watch
+
+        return watch(args, model, console)
     search = search_in_pixels(args, model.options)
     if search.patterns:
         check_has_references(model)

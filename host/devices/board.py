@@ -2,20 +2,27 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from gspped.model import protocol
 from gspped.model.bank import Bank
+from gspped.model.camera.roster import Holding
+from gspped.model.check.check import Check
+from gspped.model.check.records import LABELS, SPOKES, WORD, unpacked_words
 from gspped.model.descriptor.chain import fingerprint
 from gspped.model.errors import GsppedError
 from gspped.model.formats import Array, Record
 from gspped.model.frames.formats import Settings
 from gspped.model.frames.reports import Reports
-from gspped.model.protocol import Command, Status
+from gspped.model.protocol import Command, ProbeCommand, Status
+from gspped.model.trained import Model
 
 from . import frame_link
+from .camera import Camera, State
 from .link import Link, LinkError, Reply, Transport, advise_build
 
 LOADS = 10
@@ -25,10 +32,28 @@ LOADS = 10
 class Board:
     """Gives the answers of one bank, and loads it whenever the board turns out not to have it."""
 
-    def __init__(self, transport: Transport, bank: Bank, model_file: str = "MODEL") -> None:
-        self.link = Link(transport)
+    def __init__(
+        self,
+        transport: Transport,
+        bank: Bank,
+        model_file: str = "MODEL",
+        model: Model | None = None,
+        *,
+        loading: bool = True,
+    ) -> None:
+        self.link, self.bank, self.model = Link(transport), bank, model
         self._model_file = model_file
-        self.load(bank)
+        if loading:
+            self.load(bank)
+
+    @cached_property
+    def camera(self) -> Camera | None:
+        return Camera.on(self.link)
+
+    def needed_camera(self) -> Camera:
+        if not self.camera:
+            raise self._unsuited("has no camera", "--camera ov7670 ")
+        return self.camera
 
     def close(self) -> None:
         self.link.transport.close()
@@ -43,28 +68,67 @@ class Board:
         reply = self.link.ask(Command.COUNTERS)
         return _fields(protocol.COUNTERS, self._payload(reply, protocol.COUNTERS))
 
-    def load(self, bank: Bank) -> None:
-        """Send what the board lacks of a bank: nothing, the appended templates, or all."""
-        self.bank = bank
+    def load(self, bank: Bank, model: Model | None = None) -> None:
+        """Send what the board lacks of a bank: nothing, the appended templates, or all. A camera
+        also gets the names of the `model`."""
+        self.bank, self.model = bank, model or self.model
         for _ in range(LOADS):
-            found = self.identify()
-            self._check_suits(found)
-            self.link.credit = found["buffer"]
-            common = replace(bank, templates=bank.templates[: found["count"]])
-            if found["loaded"] and found["checksum"] == bank.checksum:
+            found = self.check_suits()
+            same = bool(found["loaded"]) and found["checksum"] == bank.checksum
+            if not self.camera:
+                if same or self._send(found):
+                    return
+                continue
+            state, roster = self.camera.idle(), self._roster()
+            if self.check_suits() != found:
+                continue
+            named = roster is None or (state.named and (self.camera.roster() == roster).all())
+            if same and named:
                 return
-            if not found["loaded"] or found["checksum"] != common.checksum:
-                self.link.exchange(Command.POKE, protocol.poke_payloads(bank))
-                found["count"] = 0
-            self.link.exchange(Command.STORE, protocol.store_payloads(bank)[found["count"] :])
-            if self.link.ask(Command.COMMIT, protocol.commit_payload(bank)).status == Status.OK:
+            if state.taught:
+                file = shlex.quote(self._model_file)
+                raise LinkError(
+                    f"{self.link.transport.name} has classes that were taught by its buttons. Run "
+                    f"`gspped fetch -o FILE` to save them, or `gspped keep {file} --replace`"
+                )
+            if (same or self._send(found)) and (roster is None or self.camera.name(roster)):
                 return
         raise LinkError(f"{self.link.transport.name} does not keep the model: check its power")
 
+    def _send(self, found: dict[str, int]) -> bool:
+        bank, count = self.bank, found["count"]
+        common = replace(bank, templates=bank.templates[:count])
+        if not found["loaded"] or found["checksum"] != common.checksum:
+            self.link.exchange(Command.POKE, protocol.poke_payloads(bank))
+            count = 0
+        self.link.exchange(Command.STORE, protocol.store_payloads(bank)[count:])
+        return self.link.ask(Command.COMMIT, protocol.commit_payload(bank)).status == Status.OK
+
+    def _roster(self) -> Array | None:
+        """A model that does not suit a camera can still use its core, and then shows as numbers."""
+        with suppress(GsppedError):
+            return Holding.of(self.model, self.bank).roster if self.model else None
+        return None
+
+    def holding(self) -> tuple[Holding, State]:
+        """All that a camera holds, read back from its memories, and its state at that time."""
+        camera, method = self.needed_camera(), self.bank.method
+        for _ in range(LOADS):
+            state, found = camera.idle(), self.check_suits()
+            if not found["loaded"] or not state.named:
+                raise LinkError(f"{self.link.transport.name} has no model with names to fetch")
+            settings = self._records(ProbeCommand.SETTINGS, [b""], method.settings)
+            count = LABELS + SPOKES * int(settings["references"][0])
+            words = self._records(ProbeCommand.PEEK, _indices(count), WORD)
+            bank = Bank(method, self.templates(), settings, Check(*unpacked_words(words)))
+            roster = camera.roster()
+            if bank.checksum == found["checksum"] and camera.idle().changes == state.changes:
+                return Holding(bank, roster), state
+        raise LinkError(f"the model on {self.link.transport.name} keeps changing")
+
     def templates(self) -> Array:
         """The templates in use, read back from the board's memory."""
-        indices = protocol.FETCH(index=np.arange(self.identify()["count"]))
-        payloads = list(map(bytes, protocol.FETCH.pack(indices)))
+        payloads = _indices(self.identify()["count"])
         return self._records(Command.FETCH, payloads, self.bank.method.template)
 
     def describe(self, masks: Array) -> Array:
@@ -114,7 +178,7 @@ class Board:
     def _keeps_resetting(self) -> LinkError:
         return LinkError(f"{self.link.transport.name} keeps resetting: check its power")
 
-    def _records(self, command: Command, payloads: Sequence[bytes], record: Record) -> Array:
+    def _records(self, command: int, payloads: Sequence[bytes], record: Record) -> Array:
         replies = self.link.exchange(command, payloads)
         return record.unpack(b"".join(self._payload(replies[k], record) for k in sorted(replies)))
 
@@ -125,8 +189,10 @@ class Board:
             )
         return reply.payload
 
-    def _check_suits(self, found: dict[str, int]) -> None:
-        method = self.bank.method
+    def check_suits(self) -> dict[str, int]:
+        """Raises unless the bitstream can take the bank. Gives its identity."""
+        method, found = self.bank.method, self.identify()
+        self.link.credit = found["buffer"]
         if found["method"] != protocol.METHOD_CODES[method.name]:
             raise self._unsuited(f"was not built for the {method.name} method")
         if found["fingerprint"] != fingerprint(method):
@@ -137,10 +203,15 @@ class Board:
         ):
             if room < count:
                 raise self._unsuited(f"holds {room} {what}, but the model has {count}")
+        return found
 
     def _unsuited(self, reason: str, options: str = "") -> LinkError:
         advice = advise_build(f"{options}--model {shlex.quote(self._model_file)} ")
         return LinkError(f"the bitstream on {self.link.transport.name} {reason}. {advice}")
+
+
+def _indices(count: int) -> list[bytes]:
+    return list(map(bytes, protocol.FETCH.pack(protocol.FETCH(index=np.arange(count)))))
 
 
 def _fields(record: Record, payload: bytes) -> dict[str, int]:

@@ -55,6 +55,10 @@ def find_board() -> str:
     return boards[0]
 
 
+def open_port(device: str) -> SerialPort:
+    return SerialPort(find_board() if device == "auto" else device)
+
+
 class SerialPort:
     def __init__(self, name: str) -> None:
         self.name = name

@@ -1,6 +1,7 @@
 """A picture as a frame for the FPGA's front end, and what that finds in it as shapes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -89,25 +90,9 @@ class Frame:
         """In the picture's own pixels. Without `masks`, the `places` are whole reports, and a
         shape's silhouette is its box."""
         _check_complete(summary[0])
-        shapes: list[Shape] = []
-        for index, place in enumerate(places):
-            corner, size = np.array(place[["left", "top", "width", "height"]].item()).reshape(2, 2)
-            near, far = (
-                np.rint(point * self._scales).astype(int) for point in (corner, corner + size)
-            )
-            box = (*(self._origin + near).tolist(), *(far - near).tolist())
-            if masks is None or place["cut"]:
-                silhouette = np.ones(size[::-1], bool)
-            else:
-                rows, columns = masks[index].nonzero()
-                silhouette = masks[index, : rows.max() + 1, : columns.max() + 1].copy()
-            area = round(place["area"] * self._scales.prod())
-            report = place if masks is None else None
-            middle = corner + np.array(place[["x", "y"]].item()) / OFFSET.one + 0.5
-            x, y = (self._origin + middle * self._scales - 0.5).tolist()
-            cut = bool(place["cut"])
-            shapes.append(Placed(silhouette, box, cut, report=report, pixels=area, centroid=(x, y)))
-        return shapes
+        given = [None] * len(places) if masks is None else masks
+        pairs = zip(places, given, strict=True)
+        return [placed(place, mask, self._origin, self._scales) for place, mask in pairs]
 
     def found(self, device: FrontEnd | None = None) -> list[Shape]:
         """A `device` gives each shape its report, and keeps the mask to itself. Without one, the
@@ -118,6 +103,24 @@ class Frame:
         finder.raster.fixed = self._grid
         places, masks, summary = finder(self.pixels, self.settings)
         return self.shapes(places, summary, masks)
+
+
+def placed(
+    place: Array, mask: Array | None = None, origin: Any = 0, scales: Any = (1, 1)
+) -> Placed:
+    """The frame lies at `origin` in a picture, and each of its pixels covers `scales` of that."""
+    corner, size = np.array(place[["left", "top", "width", "height"]].item()).reshape(2, 2)
+    near, far = (np.rint(point * scales).astype(int) for point in (corner, corner + size))
+    box = (*(origin + near).tolist(), *(far - near).tolist())
+    if mask is None or place["cut"]:
+        silhouette = np.ones(size[::-1], bool)
+    else:
+        rows, columns = mask.nonzero()
+        silhouette = mask[: rows.max() + 1, : columns.max() + 1].copy()
+    area, report = round(place["area"] * np.prod(scales)), place if mask is None else None
+    middle = corner + np.array(place[["x", "y"]].item()) / OFFSET.one + 0.5
+    x, y = (origin + middle * scales - 0.5).tolist()
+    return Placed(silhouette, box, bool(place["cut"]), report=report, pixels=area, centroid=(x, y))
 
 
 def _channels(pixels: Array, search: Search) -> list[str]:

@@ -57,3 +57,13 @@ def words(directory: Array, references: Array) -> Array:
         inside=references["inside"].ravel(), firm=references["firm"].ravel(), header=headers.ravel()
     )
     return np.concatenate([WORD.unpack(entries), spokes])
+
+
+def unpacked_words(found: Array) -> tuple[Array, Array]:
+    """The reverse of `words`."""
+    directory = ENTRY.unpack(WORD.pack(found[:LABELS])[:, : ENTRY.size].tobytes())
+    spokes = found[LABELS:].reshape(-1, SPOKES)
+    bits = np.packbits(spokes["header"], axis=1, bitorder="little")
+    headers = HEADER.unpack(bits[:, : HEADER.size].tobytes())
+    fields = {name: headers[name] for name in HEADER.fields}
+    return directory, REFERENCE(inside=spokes["inside"], firm=spokes["firm"], **fields)
