@@ -11,6 +11,8 @@ DEFAULT_MHZ = Fraction(125)
 """For the default design, which leaves the placer most of an 85F."""
 SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
+CAMERA_MHZ = Fraction(175, 2)
+"""A camera fills nearly all block memories, so some lie far from their users."""
 WIDE_LANES, WIDE_RUNS = 4, 8192
 """All that an 85F has block memories for, with both a wide core and the front end."""
 CAMERA_RUNS = 4096
@@ -37,6 +39,8 @@ class Preset:
         return self.config(model.bank.method, frames).grown_for(model)
 
     def clock_for(self, config: Config, fpga: str) -> Fraction:
+        if config.camera:
+            return CAMERA_MHZ
         if fpga == "85F" and config == Config() == self.config(ROBUST):
             return DEFAULT_MHZ
         slower = config.method is PAPER or config.frames

@@ -20,11 +20,13 @@ from .spec import BoardSpec
 
 FRAME_BLOCKS = 24
 """Those block memories of the front end that are the same in every build."""
+CAMERA_BLOCKS = 94
 
 
 def blocks(preset: str, config: Config) -> int:
     """Of a `robust` design, without synthesising it."""
     fixed = PRESETS[preset].blocks + (_frame_blocks(config) if config.frames else 0)
+    fixed += CAMERA_BLOCKS * config.camera
     return fixed + template_blocks(config) + reference_blocks(config)
 
 
@@ -59,6 +61,14 @@ def check_room(
         f"{preset} design needs {blocks(preset, config)} block memories, and the {fpga} has "
         f"{FPGAS[fpga].ebr}. {f'Run {advice}' if advice else 'Teach the model fewer classes'}"
     )
+
+
+def check_camera_room(preset: str, config: Config) -> None:
+    if (needed := blocks(preset, config)) > FPGAS["85F"].ebr:
+        raise GsppedError(
+            f"a camera with this much room needs {needed} block memories, and the 85F has "
+            f"{FPGAS['85F'].ebr}. Choose a smaller --capacity, --references or --runs"
+        )
 
 
 def _ways(

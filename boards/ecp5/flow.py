@@ -83,8 +83,6 @@ class Target:
             raise GsppedError(f"the {self.board.title} has a {sold}, not a {self.fpga}")
         if not SLOWEST_MHZ <= self.clock_mhz <= FASTEST_MHZ:
             raise GsppedError(f"the clock must be {SLOWEST_MHZ} to {FASTEST_MHZ} MHz")
-        if self.config.camera and (not self.board.camera or self.fpga != "85F"):
-            raise GsppedError("--camera needs a ULX3S with an 85F")
         if self.config.frames and self.fpga not in ("45F", "85F"):
             raise GsppedError("--frames needs the block memories of a 45F or an 85F")
         Dividers.find(oscillator_mhz(platform_of(self.board, self.fpga)), self.clock_mhz)
@@ -216,16 +214,14 @@ def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
     used = {name: timing["utilization"][cell]["used"] for name, cell in cells.items()}
     check_fit(target.fpga, used)
     clocks = sorted((each["constraint"], each["achieved"]) for each in timing["fmax"].values())
-    for needed, reached in clocks:
+    _, fmax = min(clocks, key=lambda clock: abs(clock[0] - target.clock_mhz))
+    for needed, reached in (float(target.clock_mhz), fmax), *clocks:
         if reached < needed:
             raise GsppedError(
                 f"the design misses timing: it reaches {reached:.1f} MHz and needs "
-                f"{round(needed, 1):g} MHz. Try another --seed or a slower --clock"
+                f"{needed:g} MHz. Try another --seed or a slower --clock"
             )
-    _, fmax = min(clocks, key=lambda clock: abs(clock[0] - target.clock_mhz))
-    if fmax < target.clock_mhz:
-        raise GsppedError("the core's clock was not constrained")
-    every = {f"{round(needed, 1):g}": round(reached, 1) for needed, reached in clocks}
+    every = {f"{needed:g}": round(reached, 1) for needed, reached in clocks}
     return {"fmax_mhz": round(fmax, 1), "fmax_by_clock": every, **used}
 
 

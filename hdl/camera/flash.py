@@ -6,15 +6,15 @@ from typing import Any
 from amaranth import Cat, Signal, Value
 from amaranth.lib import data
 
-from gspped.model.camera.slots import BLOCK, PAGE
+from gspped.model.camera.slots import PAGE, SECTOR
 
 from ..parts.routine import Routine
 
 PINS = data.StructLayout({"select": 1, "clock": 1, "data": 1})
 WAKE_CYCLES = 1 << 12
 """Some chips need 30 microseconds after WAKE."""
-BUSY_MS = 4000
-"""Twice as long as the slowest erasure of a block."""
+BUSY_MS = 2000
+"""Several times as long as the erasure of a sector may take."""
 
 
 class Opcode(enum.IntEnum):
@@ -22,9 +22,9 @@ class Opcode(enum.IntEnum):
     READ = 0x03
     STATUS = 0x05
     ENABLE = 0x06
+    ERASE = 0x20
     IDENTIFY = 0x9F
     WAKE = 0xAB
-    ERASE = 0xD8
 
 
 class Flash:
@@ -68,11 +68,11 @@ class Flash:
         self._exchange(0)
 
     def write(self, byte: Any) -> None:
-        """It begins a page where it has to. End with `flush`."""
+        """It begins a page, and erases the next sector, where it has to. End with `flush`."""
         self._r.call(self._write, self._pending.eq(byte))
 
     def erase(self) -> None:
-        """The block at `address`."""
+        """The sector at `address`."""
         self._r.call(self._erase)
 
     def flush(self) -> None:
@@ -90,7 +90,7 @@ class Flash:
         r.do(address.eq(address + 1))
         with r.when(address % PAGE == 0):
             self.flush()
-        with r.when(address % BLOCK == 0):
+        with r.when(address % SECTOR == 0):
             self.erase()
 
     def _erase(self) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gspped.boards.presets import CAMERA_MHZ
 from gspped.model.camera import view
 from gspped.model.camera.roster import Holding
 from gspped.model.camera.states import Notice
@@ -38,7 +39,8 @@ def fasteners(data: Path) -> Iterator[Row]:
     folder = data / "data" / "fasteners"
     with (folder / "parts.csv").open() as file:
         parts = list(csv.DictReader(file))
-    model = train(read_examples(folder / "teach", Search(whole_frames=True)))
+    search = Search(whole_frames=True, frame_size=(view.WIDTH, view.WIDTH))
+    model = train(read_examples(folder / "teach", search))
     holding, counts, exact = Holding.of(model, model.bank), Counter[str](), True
     for photograph in sorted({part["file"] for part in parts}):
         pixels = images.read_pixels(folder / "mixed" / photograph)
@@ -84,13 +86,13 @@ def lessons(data: Path) -> Iterator[Row]:
 
 def latency() -> Iterator[Row]:
     """Of one part that crosses the line, with the core at its real clock."""
-    holding, key = _drawn("key"), shapes.draw(shapes.DEMO["key"])
+    holding, key = drawn("key"), shapes.draw(shapes.DEMO["key"])
     session = Session(flashed([holding]), scene(), holding)
     with session.rig:
         for size in 64, 200:
             session.play(scene([(posed(key, size, 30), view.LINE - 9, size)]))
             session.rig.finish_frame()
-            usual, session.rig.bench.core_mhz = session.rig.bench.core_mhz, 100
+            usual, session.rig.bench.core_mhz = session.rig.bench.core_mhz, int(CAMERA_MHZ)
             (place,) = session.play(scene([(posed(key, size, 30), view.LINE + 40, size)])).places
             session.rig.finish_frame()
             session.rig.bench.core_mhz = usual
@@ -104,7 +106,7 @@ def latency() -> Iterator[Row]:
 
 
 def cuts() -> Iterator[Row]:
-    holdings = _drawn("key"), _drawn("key", "star"), _drawn("bolt", "star", "key")
+    holdings = drawn("key"), drawn("key", "star"), drawn("bolt", "star", "key")
     found = power_cuts(*holdings, CUTS, np.random.default_rng(0))
     outcomes = {name: found.outcomes[name] for name in ("old", "new", "neither")}
     yield {
@@ -115,11 +117,11 @@ def cuts() -> Iterator[Row]:
     }
 
 
-def _drawn(*names: str) -> Holding:
+def drawn(*names: str) -> Holding:
     holding = Holding.empty()
     for label, name in enumerate(names):
-        drawn = shapes.draw(shapes.DEMO[name])
-        masks = (fit(posed(drawn, 150, degrees) > 127) for degrees in range(0, 360, 12))
+        part = shapes.draw(shapes.DEMO[name])
+        masks = (fit(posed(part, 150, degrees) > 127) for degrees in range(0, 360, 12))
         _, holding = teach(holding, label, masks, CONFIG.capacity, CONFIG.references)
     return holding
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from gspped.boards.catalogue import BOARDS
 from gspped.boards.ecp5 import flow, tools
 from gspped.boards.presets import FPGAS, PRESETS, for_camera, on_board
-from gspped.boards.room import check_room
+from gspped.boards.room import check_camera_room, check_room
 from gspped.boards.spec import HEADERS
 from gspped.hdl.config import FRAME_PIXELS, Config
 from gspped.model.camera.catalogue import SENSORS
@@ -82,6 +82,7 @@ def _chosen_camera(args: Namespace, preset: str, console: Console) -> tuple[Hold
         )
     config = _with_room(for_camera(config), args)
     config.check_holds(holding.bank)
+    check_camera_room(preset, config)
     return holding, config
 
 
@@ -113,6 +114,8 @@ def run(args: Namespace, console: Console) -> None:
     if args.program or args.flash:
         tools.programmer()
     preset, sensor, roster = args.preset or FPGAS[size].preset, SENSORS.get(args.camera), b""
+    if sensor and (size != "85F" or not board.camera):
+        raise GsppedError("--camera needs a ULX3S with an 85F")
     if args.header and not sensor:
         raise GsppedError("--header needs --camera")
     if preset == "fastest":

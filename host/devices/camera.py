@@ -18,7 +18,7 @@ from gspped.model.protocol import CAMERA, WORD, CameraCommand, Status
 from .link import Link, LinkError, Reply
 
 PAGES = ENTRY.itemsize // PAGE
-POLL_SECONDS, POLLS = 0.005, 3000
+POLL_SECONDS, POLLS = 0.005, 6000
 """A save takes a few seconds at most, but a lesson lasts as long as its button is held."""
 
 

@@ -17,8 +17,10 @@ from ..protocol import WORD
 from . import roster
 from .roster import Holding
 
-PAGE, BLOCK = 256, 1 << 16
+PAGE, SECTOR = 256, 4096
 """Bytes that are written, and erased, at once."""
+BLOCK = 1 << 16
+"""Bytes that a programmer erases at once."""
 SLOT = 3 * BLOCK
 SIZE_CODES = 22, 23, 24
 """The last byte of a chip's identity is the logarithm of its size."""

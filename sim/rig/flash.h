@@ -5,9 +5,9 @@
 #include <random>
 
 struct Flash {
-    static constexpr int PAGE = 256, BLOCK = 1 << 16;
+    static constexpr int PAGE = 256, SECTOR = 4096;
     // Cycles. A real chip takes longer, and the same time passes in the same loop.
-    static constexpr int PROGRAM_CYCLES = 1000, ERASE_CYCLES = 30000;
+    static constexpr int PROGRAM_CYCLES = 1000, ERASE_CYCLES = 10000;
 
     uint8_t *cells;
     int size_code;
@@ -46,7 +46,7 @@ struct Flash {
     uint32_t address = 0, target = 0;
 
     template <typename Changed> void apply(uint8_t *memory, Changed changed) const {
-        for (int k = 0; k < (erasing ? BLOCK : PAGE); k++) {
+        for (int k = 0; k < (erasing ? SECTOR : PAGE); k++) {
             uint8_t &cell = memory[target + k];
             cell = erasing ? cell | changed() : cell & (page[k] | ~changed());
         }
@@ -72,13 +72,13 @@ struct Flash {
     }
 
     void finish() {
-        bool program = command == 0x02 && bits > 32, erase = command == 0xD8 && bits == 32;
+        bool program = command == 0x02 && bits > 32, erase = command == 0x20 && bits == 32;
         if (bits % 8 == 0) {
             awake |= command == 0xAB;
             enabled |= command == 0x06 && bits == 8;
             if (enabled && (program || erase)) {
                 erasing = erase, enabled = false;
-                target = wrapped(address) & -(erase ? BLOCK : PAGE);
+                target = wrapped(address) & -(erase ? SECTOR : PAGE);
                 busy = erase ? ERASE_CYCLES : PROGRAM_CYCLES;
             }
         }

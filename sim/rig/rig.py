@@ -31,8 +31,6 @@ LINE_CYCLES, BLANK_LINES = 2 * 784, 20
 FRAME_CYCLES = 510 * LINE_CYCLES
 QUICK_MHZ = 13
 """A clock for the core that is just fast enough for the sensor. All else keeps its real timing."""
-PATIENCE_MS = 100
-"""For a reply."""
 _Log = enum.IntEnum("_Log", "HOST TEXT GATE DVI", start=0)
 _Until = enum.IntEnum("_Until", "TIME FRAME PACKET", start=0)
 
@@ -76,6 +74,8 @@ class Rig:
     USB link, and time stands still between calls. `bench` has what a test may do to it."""
 
     name = "the simulated camera"
+    patience = 20 * MILLISECOND
+    """Cycles for which a read waits."""
 
     def __init__(self, library: Path, flash: Array, core_mhz: int = QUICK_MHZ) -> None:
         self._code, self.flash = _loaded(library), flash
@@ -169,7 +169,7 @@ class Rig:
         self._call(self._code.rig_send, data, len(data))
 
     def read(self) -> bytes:
-        self._call(self._code.rig_run, PATIENCE_MS * MILLISECOND, _Until.PACKET)
+        self._call(self._code.rig_run, self.patience, _Until.PACKET)
         return self._drain(_Log.HOST).tobytes()
 
     def close(self) -> None:

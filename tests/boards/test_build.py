@@ -23,6 +23,7 @@ class Tools:
 
     def __init__(self):
         self.calls, self.fmax, self.luts = [], 120.0, 11_000
+        self.other_clocks = {}
 
     def __call__(self, tool, *arguments, folder):
         self.calls.append(tool)
@@ -31,7 +32,7 @@ class Tools:
         used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
         timing = {
             "utilization": {cell: {"used": count} for cell, count in used.items()},
-            "fmax": {"clk": {"achieved": self.fmax}},
+            "fmax": {"clk": {"achieved": self.fmax, "constraint": 100}} | self.other_clocks,
         }
         lut = {"type": "LUT4", "connections": {"Z": [2]}, "port_directions": {"Z": "output"}}
         cells = dict.fromkeys(range(self.luts), lut)
@@ -96,6 +97,10 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
     ("figures", "options", "message"),
     [
         ({"fmax": 112.4}, [], "misses timing: it reaches 112.4 MHz and needs 112.5 MHz"),
+        ({"other_clocks": {"pixel": {"achieved": 24, "constraint": 25}}}, [], "needs 25 MHz"),
+        ({}, ["--camera", "ov7670"], "needs a ULX3S with an 85F"),
+        ({}, ["--camera", "ov7670", "--fpga", "85F", "--preset", "fast"], "the standard preset"),
+        ({}, ["--header", "straight"], "--header needs --camera"),
         ({"luts": 12_001}, [], "does not fit the 12F: it needs 12,001 LUTs of 12,000"),
         ({}, ["--capacity", "16"], "capacity of 16 cannot hold"),
         ({}, ["--references", "4"], "room for 4: build it with --references 8"),
@@ -139,6 +144,7 @@ def test_another_report_is_left_alone(fake, capsys, text):
 def test_patch_that_misses_the_memories_is_noticed(demo_model, tmp_path, monkeypatch):
     monkeypatch.setattr(tools, "run", lambda *args, folder: None)
     (tmp_path / "patched").write_text(".bram_init 3\n1ff 000 013\n\n.tile X\n")
+    (tmp_path / "routed").write_text(".bram_init 3\n1ff 000 013\n\n.tile X\n")
     assert memories.blocks(tmp_path / "patched") == [[0x1FF, 0, 0x13]]
     with pytest.raises(GsppedError, match="did not reach the memories"):
         memories.patch(
