@@ -57,7 +57,8 @@ def played(rig: Rig, scenes: Iterable[Iterable[Array]], script: list[Press]) -> 
         for place, pixels in enumerate(scene):
             rig.show(as_frame(pixels))
             if not place:
-                rig.start(again=count > 0)
+                rig.start()
+                rig.frame()
             rig.hold(press.button for press in script if count in press.frames)
             count += 1
             yield rig.screen()

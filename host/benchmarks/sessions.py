@@ -163,7 +163,7 @@ def power_cuts(older: Holding, old: Holding, new: Holding, count: int, random: G
 
     late = length - random.integers(LATE, size=count // 10)
     cycles = np.sort([*late, *random.integers(length, size=count - len(late))])
-    outcomes, known = Counter[str](), []
+    outcomes, known = Counter[str](), list[tuple[Array, Array, str]]()
     rig, _ = saving()
     with rig:
         for seed, wait in enumerate(np.diff(cycles, prepend=0).tolist()):

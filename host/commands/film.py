@@ -48,11 +48,11 @@ def film(args: Namespace, config: Config, console: Console) -> None:
         screens = played(rig, (_pictures(path, console) for path in args.camera), script)
         if moving:
             screens = outputs.filmed(screens, lambda screen: screen, out, RATE)
-        for count, screen in enumerate(screens):
+        for count, _ in enumerate(screens):
             console.say(f"frame {count}")
-            last = screen
             print(end=rig.text().replace("\r", ""), flush=True)
-        rig.frame()
+        # The boxes and the lines of text follow the picture.
+        last = rig.screen()
         print(end=rig.text().replace("\r", ""))
         board.needed_camera().idle()
     if out and not moving:

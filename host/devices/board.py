@@ -75,25 +75,28 @@ class Board:
         for _ in range(LOADS):
             found = self.check_suits()
             same = bool(found["loaded"]) and found["checksum"] == bank.checksum
-            if not self.camera:
-                if same or self._send(found):
-                    return
-                continue
-            state, roster = self.camera.idle(), self._roster()
-            if self.check_suits() != found:
-                continue
-            named = roster is None or (state.named and (self.camera.roster() == roster).all())
-            if same and named:
+            # Another board lights its error LED when it is asked for a camera, so that is put off.
+            if same and not model:
                 return
-            if state.taught:
-                file = shlex.quote(self._model_file)
-                raise LinkError(
-                    f"{self.link.transport.name} has classes that were taught by its buttons. Run "
-                    f"`gspped fetch -o FILE` to save them, or `gspped keep {file} --replace`"
-                )
-            if (same or self._send(found)) and (roster is None or self.camera.name(roster)):
+            done = self._load_camera(found, same) if self.camera else same or self._send(found)
+            if done:
                 return
         raise LinkError(f"{self.link.transport.name} does not keep the model: check its power")
+
+    def _load_camera(self, found: dict[str, int], same: bool) -> bool:
+        camera, roster = self.needed_camera(), self._roster()
+        state = camera.idle()
+        if self.check_suits() != found:
+            return False
+        if same and (roster is None or (state.named and (camera.roster() == roster).all())):
+            return True
+        if state.taught:
+            raise LinkError(
+                f"{self.link.transport.name} has classes that were taught by its buttons. Run "
+                "`gspped fetch -o FILE` to save them, or "
+                f"`gspped keep {shlex.quote(self._model_file)} --replace`"
+            )
+        return (same or self._send(found)) and (roster is None or camera.name(roster))
 
     def _send(self, found: dict[str, int]) -> bool:
         bank, count = self.bank, found["count"]

@@ -7,6 +7,7 @@ inside or outside. A point whose mean depth is beyond FIRM must agree in any lat
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ RADIUS = 192
 """Wide, since the check is the judge."""
 PROBES = sorted(product(range(-2, 3), repeat=2), key=lambda probe: probe[0] ** 2 + probe[1] ** 2)
 """The pixels round a point, nearest first, as steps along x and y."""
-DEPTHS = [0, *(round(4 * np.hypot(*probe)) - 2 for probe in PROBES[1:]), 10]
+DEPTHS = [0, *(round(4 * hypot(x, y)) - 2 for x, y in PROBES[1:]), 10]
 """In quarters of a pixel, by the first of the PROBES that differs from the point."""
 FIRM = 5
 SURROUND = 3

@@ -29,7 +29,8 @@ def as_model(holding: Holding, earlier: Model | None = None) -> tuple[Model, dic
 
     # A group of classes goes by its first, and keeps only the references that can be reached.
     leaders = {int(heads[old]): old for old in sorted(labels, key=labels.__getitem__, reverse=True)}
-    directory, places, owners = np.zeros(LABELS, ENTRY.dtype), [], []
+    directory, owners = np.zeros(LABELS, ENTRY.dtype), []
+    places: list[int] = []
     for head, leader in leaders.items():
         first, scale = bank.check.directory[head].item()
         directory[labels[leader]] = len(places) * (scale != 0), scale

@@ -14,8 +14,8 @@ _CONTROLS = {0x354: 0, 0x0AB: 1, 0x154: 2, 0x2AB: 3}
 
 def symbols(levels: Array) -> Array:
     """From a byte of LINES for each cycle, as [pixel, channel]. The clock marks their starts."""
-    bits = np.unpackbits(levels[:, None], axis=1, bitorder="little").reshape(-1, 4, 2)
-    bits = bits.swapaxes(0, 1).reshape(4, -1)
+    pairs = np.unpackbits(levels[:, None], axis=1, bitorder="little").reshape(-1, 4, 2)
+    bits = pairs.swapaxes(0, 1).reshape(4, -1)
     start = 1 + np.flatnonzero(bits[3, 1:11] > bits[3, :10])[:1].sum()
     whole = bits[:, start : start + (bits.shape[1] - start) // 10 * 10].reshape(4, -1, 10)
     found = np.packbits(whole, axis=2, bitorder="little").view("<u2")[..., 0]

@@ -129,18 +129,16 @@ class Rig:
         self.bench.recording = 0
         return monitor.picture(self._drain(_Log.DVI)[-5 * (monitor.PIXELS + 2) :])
 
-    def start(self, again: bool = False) -> None:
+    def start(self) -> None:
         """Run until the camera has settled on what it is shown, and knows the background."""
         core_mhz = self.bench.core_mhz
-        if again:
-            self.hold(["fire1"])
-            while self.condition == Condition.WATCHING:
-                self.frame()
-            self.hold()
-        # The core has little to do yet, and takes most of the simulator's time.
-        self.bench.core_mhz = 1
         self.run(MILLISECOND)
+        while self.condition == Condition.WATCHING:
+            self.hold(["fire1"])
+            self.frame()
+        self.hold()
         while self.condition in (Condition.STARTING, Condition.SETTLING):
+            # The core has little to do yet, and takes most of the simulator's time.
             self.bench.core_mhz = 1 if self.bench.exposing else core_mhz
             self.frame()
         self.bench.core_mhz = core_mhz
