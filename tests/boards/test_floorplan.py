@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gspped.boards.ecp5 import floorplan, tools
-from gspped.boards.presets import PRESETS
+from gspped.boards.presets import PRESETS, WIDE_LANES
 from gspped.hdl.config import Config
 from gspped.model.descriptor.method import PAPER
 from gspped.model.errors import GsppedError
@@ -13,12 +13,12 @@ from gspped.model.errors import GsppedError
 MULTIPLIERS = {"axes": 12, "moments": 3, "pose": 6, "window_moments": 1}
 
 
-def blocks(ways):
+def blocks(ways, memories=8):
     """The cells under the names that Yosys gives them."""
     core = "design.endpoint.core"
     names = {
         f"{core}.bank.templates.memory{memory}_{part}.0.0": "DP16KD"
-        for memory in range(8)
+        for memory in range(memories)
         for part in range(10)
     }
     names["design.endpoint.receiver.ring.0.0"] = "DP16KD"
@@ -59,13 +59,14 @@ def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
 
 
 def test_the_front_end_takes_the_side_of_the_second_descriptor():
-    module, finder = blocks(["descriptor"]), "design.endpoint.frames.reports.finder"
+    module, finder = blocks(["descriptor"], WIDE_LANES), "design.endpoint.frames.reports.finder"
     counts = {"levels": 8, "backlog": 4, "nesting": 5, "blobs": 6, "shrink": 6, "store": 23}
     front = {
         f"{finder}.{stage}.U${k}.0.0": {"type": "DP16KD", "attributes": {}}
         for stage, count in counts.items()
         for k in range(count)
     }
+    del module["cells"]["design.endpoint.receiver.ring.0.0"]  # with one descriptor, it is free
     core = list(module["cells"].values())
     module["cells"] |= front
     floorplan.pin(module)
