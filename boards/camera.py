@@ -52,9 +52,10 @@ class CameraTop(Stage):
             ("sightings", (endpoint.sightings, "sync"), (station.sightings, "pixel"), 256),
             ("seen", (endpoint.seen, "sync"), (station.seen, "pixel"), 16),
             ("samples", (endpoint.samples, "sync"), (station.samples, "pixel"), MASK_BYTES),
-            ("pairs", (sampler.o, "shift"), (endpoint.pairs, "sync"), 16),
-            ("picture", (sampler.o, "shift"), (station.pairs, "pixel"), 16),
-            ("symbols", (station.symbols, "pixel"), (serialiser.i, "shift"), 16),
+            # The pointers of a deeper FIFO would be too slow for the fast clock.
+            ("pairs", (sampler.o, "shift"), (endpoint.pairs, "sync"), 4),
+            ("picture", (sampler.o, "shift"), (station.pairs, "pixel"), 4),
+            ("symbols", (station.symbols, "pixel"), (serialiser.i, "shift"), 8),
         ):
             cross(m, name, producer, origin, consumer, domain, depth)
         m.d.comb += endpoint.watching.eq(synchronised(m, station.watching))

@@ -49,15 +49,18 @@ rename -hide w:*]
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i *.crossing_*/* %d
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
-synth_ecp5 -nowidelut -top top -run :map_ffram
+{apart}synth_ecp5 -nowidelut -top top -run :map_ffram
 {compact}# The next step would cut the packed adders' chains apart at their guard bits.
 techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
 synth_ecp5 -nowidelut -top top -run map_ffram:check
-blackbox =A:whitebox
+{together}blackbox =A:whitebox
 write_json top.json
 """
 COMPACT = "techmap t:$alu r:Y_WIDTH<=7 %i\n"
 """For the 12F. Short sums take fewer LUTs without a carry chain, whose ends take LUTs too."""
+APART = "setattr -mod -set keep_hierarchy 1 *.crossing_* *.capture *.serialiser\n"
+TOGETHER = "setattr -mod -unset keep_hierarchy\nflatten\nhierarchy -top top\nopt_clean\n"
+"""For a camera. ABC lets all of a module grow as deep as its slowest logic, whatever its clock."""
 # `measured` judges the timing, and gives a better message than nextpnr.
 PLACE_AND_ROUTE = "--json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
@@ -133,7 +136,11 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
             top = Top(config, target.clock_mhz, contents)
             chip = Chip(target.board, top, target.clock_mhz)
         plan = platform.prepare(chip, emit_src=False, debug_verilog=False, **extras)
-    script = SYNTHESIS.format(compact=COMPACT * (target.fpga == "12F"))
+    script = SYNTHESIS.format(
+        compact=COMPACT * (target.fpga == "12F"),
+        apart=APART * config.camera,
+        together=TOGETHER * config.camera,
+    )
     sources = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": script}
     placer = WIDE_PLACER if config.wide else PLACER
     device = f"--{target.fpga[:-1]}k --package {target.board.package} --speed {platform.speed}"
