@@ -8,11 +8,15 @@ from gspped.sim.benches.runner import BENCHES, FRAME_BENCHES, Plan, run_bench
 
 NOT_FOR_PAPER = {"moments", "axes", "edges", "threshold", "check"}
 """The first four are the same for both methods."""
-PLANS = [
+QUICK = [
     *(Plan(bench, Config()) for bench in BENCHES),
-    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in NOT_FOR_PAPER),
+    Plan("core", Config(PAPER)),
     Plan("core", Config(pixels=4, lanes=1)),
     Plan("core", Config(pixels=32, lanes=8)),
+    *(Plan(bench, Config(frames=True, colour=True)) for bench in FRAME_BENCHES),
+]
+SLOW = [
+    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in {*NOT_FOR_PAPER, "core"}),
     Plan("core", Config(pixels=64, lanes=16)),
     Plan("check", Config(pixels=4, lanes=1, references=16)),
     Plan("check", Config(pixels=32, lanes=8)),
@@ -28,10 +32,11 @@ PLANS = [
 
 @pytest.mark.parametrize(
     "plan",
-    PLANS,
+    [*QUICK, *(pytest.param(plan, marks=pytest.mark.slow) for plan in SLOW)],
     ids=lambda p: (
         f"{p.bench}-{p.config.method}-{p.config.pixels}-{p.config.lanes}-{p.config.capacity}"
         + f"-{p.config.frame_pixels}" * p.config.frames
+        + "-colour" * p.config.colour
     ),
 )
 def test_bench(plan, tmp_path):

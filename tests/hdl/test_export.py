@@ -26,7 +26,7 @@ WIDE = "--frames", "--frame-pixels", "8", "--runs", "2048"
     [
         ([], "gspped_core", "axi"),
         pytest.param(["--preset", "fastest"], "gspped_core", "axi", marks=pytest.mark.slow),
-        (["--frames"], "gspped_video", "frames.axi"),
+        pytest.param(["--frames"], "gspped_video", "frames.axi", marks=pytest.mark.slow),
         ([*WIDE, "--colour", "--line-scan"], "gspped_video", "frames.axi"),
     ],
 )
@@ -49,7 +49,9 @@ def test_exported_module(demo_model, tmp_path, options, module, bench):
 
 
 @pytest.mark.parametrize("language", [pytest.param("2005", marks=pytest.mark.slow), "2012"])
-@pytest.mark.parametrize("frames", [False, True], ids=["core", "video"])
+@pytest.mark.parametrize(
+    "frames", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["core", "video"]
+)
 def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path, frames, language):
     bank = replace(demo_model.bank, templates=demo_model.bank.templates[::40])
     source = export(replace(demo_model, bank=bank), Config(frames=frames), tmp_path).read_text()
