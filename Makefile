@@ -33,8 +33,8 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# cocotbext-dvi asks for the other build of OpenCV, which would overwrite the headless one.
 .venv/installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[test]'
-	# It asks for the other build of OpenCV, which would overwrite the headless one.
 	$(BIN)/pip install --quiet --no-deps cocotbext-dvi==0.5.0
 	touch $@ .venv/installed

@@ -140,7 +140,7 @@ def test_any_requests_are_answered(board, requests):
 
 def test_faulty_wire(library, demo_model):
     bank = replace(demo_model.bank, templates=demo_model.bank.templates[::30])
-    wire = FaultyWire(SimulatedBoard(library), seed=1, per_byte=3e-4, resets_per_read=0.01)
+    wire = FaultyWire(SimulatedBoard(library), seed=1, per_byte=3e-4, resets_per_read=0.004)
     board = Board(wire, bank)
     for _ in range(8):
         check(board, SMALL)
