@@ -49,9 +49,11 @@ def watch(args: Namespace, model: Model, console: Console) -> None:
             if event is None:
                 console.complain(GsppedError("frames were lost, as they were not read in time"))
             elif isinstance(event, Reports):
-                for each in tracker.follow(_detections(model, event), VIEW):
-                    record = {"file": port.name, "frame": count, "track": each.track}
-                    words = f"frame {count}", f"track {each.track}", *in_words(each.answer)
+                # The answers stay those on the screen, even where the tracker would hold one back.
+                found = _detections(model, event)
+                for each, followed in zip(found, tracker.follow(found, VIEW), strict=True):
+                    record = {"file": port.name, "frame": count, "track": followed.track}
+                    words = f"frame {count}", f"track {followed.track}", *in_words(each.answer)
                     report(args, console, record | each.record(units), words)
                 sys.stdout.flush()
                 fault = Fault(event.summary["fault"][0])

@@ -3,6 +3,7 @@
 import threading
 from contextlib import contextmanager
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -294,6 +295,25 @@ def test_simulate_films_the_screen(cli, tmp_path):
         first, _, last = (pixels for _, pixels in film.frames)
     assert first.shape == (view.HEIGHT, view.WIDTH, 3)
     assert first[380, 50, 2] > 120 and last[380, 50, 2] < 40
+
+
+def test_detect_prints_the_cameras_own_answers(cli, tmp_path, monkeypatch):
+    model = small_model("key")
+    store.save(model, tmp_path / "m.gspped")
+    finder, frame = (
+        Finder(),
+        scene((posed(part(n), 120, 30), x, 99) for n, x in (("key", 99), ("star", 400))),
+    )
+    frames = [Reports.of(model.bank, finder(frame, view.SETTINGS)) for _ in range(9)]
+    board = mock.Mock()
+    board.needed_camera().watch.return_value = [Condition.NO_CAMERA, *frames]
+    monkeypatch.setattr("gspped.host.commands.watch.Board", lambda *args, **options: board)
+    monkeypatch.setattr("gspped.host.commands.watch.open_port", lambda device: board)
+    board.name = "port"
+    found = cli("detect m.gspped --device port --frames 2 --json")
+    seen = [(each["frame"], each["label"]) for each in sorted(found.records, key=lambda r: r["x"])]
+    assert seen == [(0, "key"), (1, "key"), (0, None), (1, None)]
+    assert found.err.startswith(f"{Condition.NO_CAMERA.words}\n{FAULTS[Fault.NO_BACKGROUND]}\n")
 
 
 def test_what_simulate_and_detect_refuse_at_once(cli, tmp_path, demo_model):
