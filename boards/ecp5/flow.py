@@ -228,7 +228,7 @@ def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
                 f"the design misses timing: it reaches {reached:.1f} MHz and needs "
                 f"{needed:g} MHz. Try another --seed or a slower --clock"
             )
-    every = {f"{needed:g}": round(reached, 1) for needed, reached in clocks}
+    every = {f"{round(needed, 1):g}": round(reached, 1) for needed, reached in clocks}
     return {"fmax_mhz": round(fmax, 1), "fmax_by_clock": every, **used}
 
 
