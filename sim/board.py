@@ -109,7 +109,9 @@ def cached_library(config: Config, design: Callable[[], Any], wrapper: Sequence[
             from gspped.hdl.parts import verilog
 
             print("Compiling the simulated board, once ...", file=sys.stderr)
-            compile_verilog(verilog.convert(design(), lazy=True), library, wrapper=wrapper)
+            # Only the camera's long state machines gain by being lazy.
+            text = verilog.convert(design(), lazy=config.camera)
+            compile_verilog(text, library, wrapper=wrapper)
     return library
 
 
