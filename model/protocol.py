@@ -167,6 +167,10 @@ def mask_payload(pixels: Array) -> bytes:
     return bytes([Coding.BITS]) + mask.pack(pixels).tobytes()
 
 
+def word(value: int) -> bytes:
+    return value.to_bytes(WORD.bits // 8, "little")
+
+
 def request(command: int, sequence: int, payload: bytes = b"") -> bytes:
     return bytes([command]) + sequence.to_bytes(SEQUENCE.bits // 8, "little") + payload
 

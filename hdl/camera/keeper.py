@@ -28,13 +28,8 @@ class Keeper:
     """`restore` and `save` are subroutines. They leave their outcome in the desk's `storage`."""
 
     def __init__(self, config: Config, r: Routine, client: Client, flash: Flash, desk: Any) -> None:
-        self._config, self._r, self._client, self._flash, self._desk = (
-            config,
-            r,
-            client,
-            flash,
-            desk,
-        )
+        self._config, self._r, self._desk = config, r, desk
+        self._client, self._flash = client, flash
         self._bytes = Signal(8 * HEADER.size)
         self._header = shape(HEADER)(self._bytes[: HEADER.bits])
         self._first, self._slot, self._sound = Signal(24), Signal(), Signal()
@@ -48,13 +43,8 @@ class Keeper:
         self._byte, self._live = Signal(8), Signal()
 
     def restore(self) -> None:
-        r, client, flash, desk, header = (
-            self._r,
-            self._client,
-            self._flash,
-            self._desk,
-            self._header,
-        )
+        r, client, flash = self._r, self._client, self._flash
+        desk, header = self._desk, self._header
         client.identify()
         r.do(self._built_in.eq(client.checksum))
         r.call(self._find_room)
@@ -90,13 +80,8 @@ class Keeper:
         r.do(desk.storage.eq(Mux(client.ok, Storage.KEPT, Storage.FAILED)))
 
     def save(self) -> None:
-        r, client, flash, desk, header = (
-            self._r,
-            self._client,
-            self._flash,
-            self._desk,
-            self._header,
-        )
+        r, client, flash = self._r, self._client, self._flash
+        desk, header = self._desk, self._header
         r.leave(self._obstacle, desk.storage.eq(self._obstacle))
         client.identify()
         r.leave(~client.loaded | ~desk.named, desk.storage.eq(Storage.UNSAVED))

@@ -12,6 +12,7 @@ from gspped.model.check.overlay import MISMATCHES
 from gspped.model.check.records import HEADER, RAYS, RINGS, SCALE, SPOKES, TURN_PER_RAY
 from gspped.model.descriptor.axes import CENTRE
 from gspped.model.descriptor.method import TURN
+from gspped.model.descriptor.pose import LONG
 from gspped.model.descriptor.stance import STANCE
 from gspped.model.formats import BYTE, SIDE, round_shift
 from gspped.model.mask import MASK_BYTES
@@ -66,7 +67,7 @@ class Lesson:
                 longest=Mux(elongation + spare > BYTE.high, BYTE.high, elongation + spare),
                 sway=lookup(teaching.SWAYS, elongation),
             ),
-            self._long.eq(elongation >= teaching.LONG),
+            self._long.eq(elongation >= LONG),
             *(each.eq(0) for each in (self.shift, self._lead, self._sectors)),
         )
 

@@ -34,13 +34,8 @@ class Printer:
     def __init__(
         self, r: Routine, letters: Stream, serial: Stream, port: Any, named: Value
     ) -> None:
-        self._r, self._letters, self._serial, self._port, self._named = (
-            r,
-            letters,
-            serial,
-            port,
-            named,
-        )
+        self._r, self._letters, self._serial = r, letters, serial
+        self._port, self._named = port, named
         self.paper, self.cursor, self.ink = Signal(Paper), Signal(CURSOR), Signal(Ink)
         self._words = b""
         self._at, self._code = Signal(range(WORDS_BYTES)), Signal(8)

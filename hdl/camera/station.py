@@ -21,7 +21,7 @@ from ..link.bytes import MESSAGE
 from ..link.packets import Receiver, Transmitter
 from ..link.uart import Uart
 from ..parts.pipeline import delayed
-from ..parts.streams import Stage, assign, connect, fire, queue, sink, source
+from ..parts.streams import Stage, assign, connect, feed, fire, queue, sink, source
 from ..screen.screen import Screen
 from ..screen.tmds import SYMBOLS
 from . import flash
@@ -97,7 +97,7 @@ class Station(Stage):
             (painter.boxes, screen.boxes),
             (screen.o, self.symbols),
         ):
-            m.d.comb += [consumer.valid.eq(producer.valid), consumer.payload.eq(producer.payload)]
+            feed(m, producer, consumer)
 
         held, pressed = debounced(m, self.buttons, MILLISECOND)
         ready = supervisor.condition == Condition.WATCHING

@@ -23,10 +23,10 @@ from ..link.arbiter import SAMPLE
 from ..parts.memories import block
 from ..parts.routine import Routine
 from ..parts.streams import Stage, assign, shape, sink, source
+from ..screen.layers import COLUMN, ROW
 from .crossings import Crossings
 from .teacher import OFFER
 
-COLUMN, ROW = range(view.WIDTH + 1), range(view.HEIGHT + 1)
 BOX = data.StructLayout({"left": COLUMN, "top": ROW, "width": COLUMN, "height": ROW})
 SIGHTING = data.StructLayout(
     {"box": BOX, "x": COLUMN, "y": ROW, "label": shape(LABEL), "angle": shape(TURN)}

@@ -4,7 +4,7 @@ from gspped.model.formats import SIDE
 from gspped.model.frames.formats import CENTRE, LIMITS
 
 from ..config import Config
-from ..parts.streams import Stage, connect, forward, handshake, source
+from ..parts.streams import Stage, connect, feed, forward, handshake, source
 from .backlog import Backlog, room_for_items
 from .blobs import Blobs
 from .centre import Centre
@@ -72,7 +72,7 @@ class Finder(Stage):
             (store.o, shrink.strokes),
             (store.o, centre.strokes),
         ):
-            m.d.comb += [consumer.valid.eq(producer.valid), consumer.payload.eq(producer.payload)]
+            feed(m, producer, consumer)
         handshake(m, scale.o, store.i, shrink.i, centre.i)
         m.d.comb += [
             backlog.i.eq(levels.o),

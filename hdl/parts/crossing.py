@@ -22,8 +22,8 @@ def cross(
     connect(m, buffer.r_stream, consumer)
 
 
-def synchronised(m: Module, levels: Any, domain: str = "sync") -> Any:
+def synchronised(m: Module, levels: Any) -> Any:
     """Levels from a pin or from a register of another domain. Each bit crosses by itself."""
     output = Signal(levels.shape())
-    m.submodules += cdc.FFSynchronizer(Value.cast(levels), Value.cast(output), o_domain=domain)
+    m.submodules += cdc.FFSynchronizer(Value.cast(levels), Value.cast(output))
     return output

@@ -64,6 +64,11 @@ def connect(m: Module, producer: Stream, *consumers: Stream) -> None:
         m.d.comb += taken.eq(given)
 
 
+def feed(m: Module, producer: Stream, consumer: Stream) -> None:
+    """Join `valid` and the payload, for a consumer that is always ready."""
+    m.d.comb += [consumer.valid.eq(producer.valid), consumer.payload.eq(producer.payload)]
+
+
 def forward(m: Module, ports: dict[str, wiring.Member], parent: Any, child: Any) -> None:
     """Pass ports of a component on to the child that has the same ones."""
     for name, member in ports.items():

@@ -22,6 +22,7 @@ from ..devices.board import Board
 from ..pictures import images, video
 from ..playback import played, read_script
 from ..symbols import without_pieces
+from . import no_images
 
 RATE = 25e6 / simulator.FRAME_CYCLES
 
@@ -34,7 +35,7 @@ def film(args: Namespace, config: Config, console: Console) -> None:
         if out:
             (outputs.check_video if moving else outputs.check_picture)(out, path)
         if next(_pictures(path, Console()), None) is None:
-            raise GsppedError(f"there are no images in {path}")
+            raise no_images([path])
     script, flash = read_script(args.buttons) if args.buttons else [], _flash(args.flash)
     model = store.load(args.model) if args.model else None
     holding = Holding.of(model, without_pieces(model)) if model else Holding.empty()

@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gspped.model import protocol
 from gspped.model.camera.roster import CARD, CLASSES, ENTRY, PAGE
 from gspped.model.camera.states import Condition, Storage
 from gspped.model.descriptor.method import ROBUST
 from gspped.model.formats import Array
-from gspped.model.frames.formats import detail_record, object_record
-from gspped.model.frames.reports import Reports
-from gspped.model.protocol import CAMERA, WORD, CameraCommand, Status
+from gspped.model.frames.reports import Reports, report_size
+from gspped.model.protocol import CAMERA, WORD, CameraCommand, Status, word
 
 from .link import Link, LinkError, Reply
 
@@ -40,7 +38,7 @@ class Camera:
 
     @classmethod
     def on(cls, link: Link) -> Camera | None:
-        known = link.ask(CameraCommand.STATE, _number(0)).status != Status.UNKNOWN_COMMAND
+        known = link.ask(CameraCommand.STATE, word(0)).status != Status.UNKNOWN_COMMAND
         return cls(link) if known else None
 
     def state(self) -> State:
@@ -67,7 +65,7 @@ class Camera:
         """Give it the roster of the model that it has just been given. False if it refuses."""
         pages = np.frombuffer(roster.tobytes(), np.uint8).reshape(-1, PAGE)
         numbers = np.union1d(range(0, len(pages), PAGES), _pages(roster["live"])).tolist()
-        payloads = [_number(number) + pages[number].tobytes() for number in numbers]
+        payloads = [word(number) + pages[number].tobytes() for number in numbers]
         replies = self.link.exchange(CameraCommand.WRITE, payloads).values()
         whole = all(reply.status == Status.OK for reply in replies)
         return whole and self._ask(CameraCommand.ADOPT).status == Status.OK
@@ -84,7 +82,7 @@ class Camera:
     def watch(self) -> Iterator[Reports | Condition | None]:
         """Each whole frame from now on, for as long as the model stays the same. In between comes
         the condition whenever there is nothing to report, and None where frames were lost."""
-        first, size = self.state(), object_record(ROBUST).size + detail_record(ROBUST).size
+        first, size = self.state(), report_size(ROBUST)
         cursor, frame, whole = first.sighted, bytearray(), False
         while True:
             reply = self._ask(CameraCommand.SIGHTINGS, cursor)
@@ -110,21 +108,17 @@ class Camera:
                     frame, whole = bytearray(), True
 
     def _read(self, numbers: Sequence[int] | Array) -> Array:
-        replies = self.link.exchange(CameraCommand.READ, [_number(int(each)) for each in numbers])
+        replies = self.link.exchange(CameraCommand.READ, [word(int(each)) for each in numbers])
         data = b"".join(replies[k].payload[CAMERA.size :] for k in range(len(numbers)))
         return np.frombuffer(data, np.uint8).reshape(len(numbers), PAGE)
 
     def _ask(self, command: CameraCommand, number: int = 0) -> Reply:
-        return self.link.ask(command, _number(number))
+        return self.link.ask(command, word(number))
 
 
 def _pages(live: Array) -> Array:
     """The numbers of the pages of those classes, one row for each."""
     return np.flatnonzero(live)[:, None] * PAGES + np.arange(PAGES)
-
-
-def _number(value: int) -> bytes:
-    return value.to_bytes(protocol.WORD.bits // 8, "little")
 
 
 def _state(reply: Reply) -> State:

@@ -7,9 +7,9 @@ import numpy as np
 from gspped.model.bank import Bank
 from gspped.model.formats import Array
 from gspped.model.frames.colour import BACKDROP, cells
-from gspped.model.frames.formats import SETTINGS, Settings, detail_record, object_record
-from gspped.model.frames.reports import Reports
-from gspped.model.protocol import WORD, FrameCommand, FrameStatus, Status
+from gspped.model.frames.formats import SETTINGS, Settings
+from gspped.model.frames.reports import Reports, report_size
+from gspped.model.protocol import FrameCommand, FrameStatus, Status, word
 
 from .link import ATTEMPTS, Link
 
@@ -28,7 +28,7 @@ def send(
 
     None if the board has lost the model or the frame, as it does in a reset.
     """
-    begin = _word(bank.checksum) + SETTINGS.pack(settings.record).tobytes()
+    begin = word(bank.checksum) + SETTINGS.pack(settings.record).tobytes()
     status = link.ask(FrameCommand.FRAME, begin).status
     if status == Status.UNKNOWN_COMMAND:
         raise NoFrontEnd
@@ -38,7 +38,7 @@ def send(
     if grid is not None:
         indices = np.ravel_multi_index(np.indices(cells(*frame.shape[:2])), grid.shape).ravel()
         backdrops = zip(indices.tolist(), BACKDROP.pack(grid.ravel()[indices]), strict=True)
-        requests = [_word(index) + backdrop.tobytes() for index, backdrop in backdrops]
+        requests = [word(index) + backdrop.tobytes() for index, backdrop in backdrops]
         replies = link.exchange(FrameCommand.BACKGROUND, requests)
         if any(reply.status != Status.OK for reply in replies.values()):
             return None
@@ -49,7 +49,7 @@ def send(
         offsets = range(sent, len(pixels), PIECE)
         replies = link.exchange(
             FrameCommand.PIXELS,
-            [_word(offset) + pixels[offset : offset + PIECE] for offset in offsets],
+            [word(offset) + pixels[offset : offset + PIECE] for offset in offsets],
             give_up=lambda reply: reply.status != Status.OK,
         )
         if any(reply.status == FrameStatus.NO_FRAME for reply in replies.values()):
@@ -59,15 +59,11 @@ def send(
         if fruitless == ATTEMPTS:
             raise link.too_lossy()
 
-    data, size = bytearray(), object_record(bank.method).size + detail_record(bank.method).size
+    data, size = bytearray(), report_size(bank.method)
     pages = count(1)
     while not data or not data[-size] & 1:
-        reply = link.ask(FrameCommand.DETAILS, _word(next(pages)))
+        reply = link.ask(FrameCommand.DETAILS, word(next(pages)))
         if reply.status != Status.OK:
             return None
         data += reply.payload
     return Reports.unpack(bank.method, bytes(data))
-
-
-def _word(value: int) -> bytes:
-    return value.to_bytes(WORD.bits // 8, "little")

@@ -1,5 +1,5 @@
-"""OmniVision's OV7670. The values are those on which the drivers of Linux and Espressif agree, and
-the delays are those of Adafruit's."""
+"""OmniVision's OV7670. The values are taken from the drivers of Linux, Espressif and Adafruit, and
+the delays from Adafruit's."""
 
 from .sensor import Sensor
 

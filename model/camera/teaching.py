@@ -18,8 +18,9 @@ from ..check.choice import allowed
 from ..check.fan import POINT, fan, points, spokes
 from ..check.overlay import overlay, rings, shifted
 from ..check.records import HEADER, REFERENCE, RINGS, SCALE, SPOKES, SWAY, TURN_PER_RAY
-from ..descriptor.chain import Trace
+from ..descriptor.chain import Trace, stances_of
 from ..descriptor.method import HALF_TURN, ROBUST, TURN, UNKNOWN
+from ..descriptor.pose import LONG
 from ..descriptor.projections import half_turn
 from ..descriptor.shortcuts import pixels_at
 from ..formats import BYTE, Array
@@ -44,8 +45,6 @@ SPARES = [5 + elongation // 16 for elongation in range(BYTE.high + 1)]
 """By how much the elongation may differ from the first view's."""
 SWAYS = [min(2 + 96 // max(elongation, 1), SWAY.high) for elongation in range(BYTE.high + 1)]
 """Either stretches a shape about as much as a tilt of 25 degrees does."""
-LONG = 10
-"""The elongation from which a shape has a long axis."""
 
 
 class Fit(NamedTuple):
@@ -66,30 +65,28 @@ class Lesson:
         self._sums = np.zeros((SPOKES, RINGS), int)
         self._sectors: set[int] = set()
 
-    def look(self, view: Array) -> Notice:
-        trace, shift = Trace(ROBUST, view[None]), 0
+    def look(self, view: Array) -> None:
+        """A view counts if it passes the reference so far, and shows the part at a new turn."""
+        trace, fit = Trace(ROBUST, view[None]), None
         if not self.views:
             self._begin(view, trace.stances)
-        elif fit := self.fit(view):
-            shift = fit.shift
-        else:
-            return Notice.OTHER_PART
-        angle = int(self.header["angle"][0]) - TURN_PER_RAY * shift & TURN.high
-        sector = (angle - int(trace.stances["angle"][0]) & TURN.high) * SECTORS >> TURN.bits
-        if self.views and fit:
+        elif not (fit := self.fit(view, trace.stances)):
+            return
+        shift = fit.shift if fit else 0
+        turn = int(self.header["angle"][0] - trace.stances["angle"][0]) - TURN_PER_RAY * shift
+        sector = (turn & TURN.high) * SECTORS >> TURN.bits
+        if fit:
             # A disc shows nothing new however it is turned.
             if sector in self._sectors and fit.symmetry:
-                return Notice.TURN
+                return
             self._vote(fit.symmetry)
             self.header["axial"] = fit.everywhere and self._long
         self._sectors.add(sector)
         self._sums += spokes(_depths(view, trace.stances, self.scale), shift)[0]
-        self._add_templates(trace, angle - int(trace.stances["angle"][0]))
+        self._add_templates(trace, turn)
         self.views += 1
-        return Notice.TURN
 
-    def fit(self, view: Array) -> Fit | None:
-        stances = Trace(ROBUST, view[None]).stances
+    def fit(self, view: Array, stances: Array) -> Fit | None:
         fans = shifted(fan(view[None], stances, np.array([self.scale])))
         fits = overlay(fans, *(rings(plane)[None] for plane in self._planes))
         tried = allowed(self.header, stances)[0]
@@ -169,7 +166,8 @@ def teach(
     else:
         return Notice.ABANDONED, holding
     # A small hole may be plain against a part without it, and yet not be missed in that part.
-    if any(lesson.fit(holding.picture(other)) for other in holding.labels):
+    others = map(holding.picture, holding.labels)
+    if any(lesson.fit(picture, stances_of(picture[None])) for picture in others):
         return Notice.ALIKE, holding
 
     directory, old = bank.check.directory.copy(), bank.check.references

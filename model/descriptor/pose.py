@@ -22,6 +22,8 @@ DEVIATION_FRACTION = 8
 VARIANCE_FLOOR = VARIANCE.one // 3
 """Added to both variances, so that the window of a thin line still has a height."""
 ELONGATION_PER_OCTAVE = 32
+LONG = 10
+"""The elongation from which a shape has a long axis."""
 PIXEL_VARIANCE = VARIANCE.one // 12
 EXTENT = Format.within(SIDE, 8)
 """Pixels along a principal axis, from the middle of the mask."""

@@ -34,10 +34,15 @@ class Reports(NamedTuple):
     def unpack(cls, method: Method, data: bytes) -> Reports:
         """From reports that are each followed by their details."""
         record, detail = object_record(method), detail_record(method)
-        rows = np.frombuffer(data, np.uint8).reshape(-1, record.size + detail.size)
+        rows = np.frombuffer(data, np.uint8).reshape(-1, report_size(method))
         reports, details = (each.tobytes() for each in np.hsplit(rows[:-1], [record.size]))
         objects = _joined(method, record.unpack(reports), detail.unpack(details))
         return cls(objects, SUMMARY.unpack(rows[-1, : SUMMARY.size]))
+
+
+def report_size(method: Method) -> int:
+    """Bytes of a report with its details."""
+    return object_record(method).size + detail_record(method).size
 
 
 def _joined(method: Method, *parts: Array) -> Array:

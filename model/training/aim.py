@@ -10,6 +10,7 @@ from ..check.overlay import overlay, rings, shifted
 from ..check.records import SCALE, TURN_PER_RAY
 from ..descriptor.chain import stances_of
 from ..descriptor.method import HALF_TURN, TURN
+from ..descriptor.pose import LONG
 from ..formats import Array
 from ..synthetic.views import view
 from .portraits import Portrait, steps
@@ -19,8 +20,6 @@ from .tolerances import TIGHT
 FAINT, FLAT = 50, 12
 """Mismatches that a shift of two rays adds. Below the first, the scale needs care. Below the
 second, the long axis tells it better, if there is one: an ellipse is a plain disc in the window."""
-LONG = 10
-"""The elongation from which a shape has a long axis."""
 VIEWS, TILT = 48, 10
 SCALES = 6
 """Tried, from the smallest that takes in the pictures."""

@@ -6,7 +6,7 @@
 
 struct Flash {
     static constexpr int PAGE = 256, SECTOR = 4096;
-    // Cycles. A real chip takes longer, and the same time passes in the same loop.
+    // Cycles. A real chip takes longer, which the camera spends polling its status.
     static constexpr int PROGRAM_CYCLES = 1000, ERASE_CYCLES = 10000;
 
     uint8_t *cells;

@@ -30,7 +30,7 @@ SOURCES = [Path(__file__).with_name(name) for name in ("rig.cpp", "sensor.h", "f
 LINE_CYCLES, BLANK_LINES = 2 * 784, 20
 FRAME_CYCLES = 510 * LINE_CYCLES
 QUICK_MHZ = 13
-"""A clock for the core that is just fast enough for the sensor. All else keeps its real timing."""
+"""A clock for the core that is just fast enough for the sensor."""
 _Log = enum.IntEnum("_Log", "HOST TEXT GATE DVI", start=0)
 _Until = enum.IntEnum("_Until", "TIME FRAME PACKET", start=0)
 
