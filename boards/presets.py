@@ -8,7 +8,7 @@ from gspped.model.descriptor.method import PAPER, ROBUST, Method
 from gspped.model.trained import Model
 
 DEFAULT_MHZ = Fraction(125)
-"""For the default design, which leaves the placer most of an 85F."""
+"""For the default designs of the 12F and the 85F, which meet it with three seeds."""
 SLOWER_MHZ = Fraction(100)
 """For the paper's wider arithmetic, and for the front end, whose memories span the chip."""
 CAMERA_MHZ = Fraction(175, 2)
@@ -41,7 +41,8 @@ class Preset:
     def clock_for(self, config: Config, fpga: str) -> Fraction:
         if config.camera:
             return CAMERA_MHZ
-        if fpga == "85F" and config == Config() == self.config(ROBUST):
+        usual = replace(PRESETS[FPGAS[fpga].preset].config(ROBUST), capacity=Config.capacity)
+        if fpga in ("12F", "85F") and config == usual:
             return DEFAULT_MHZ
         slower = config.method is PAPER or config.frames
         return min(self.clock_mhz, SLOWER_MHZ) if slower else self.clock_mhz

@@ -12,7 +12,7 @@ from amaranth import Cat, Mux, Signal, Value
 
 from gspped.model.descriptor.method import Method
 
-from ..parts.pipeline import Pipeline, pair_up
+from ..parts.pipeline import Pipeline, delayed, pair_up
 
 
 def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> tuple[Any, Value]:
@@ -41,28 +41,35 @@ def nearest(pipe: Pipeline, method: Method, first: Value, found: list[Any]) -> t
         )
         threats += losers
 
-    # This loop has no time to reach far. Nothing else reads `leader`, and `best` follows it later.
-    new, first = pipe.mark(found[0]), pipe.keep(first)
-    leader = Signal(layout, reset_less=True)
-    nearer = Cat(new.template, new.distance) < Cat(leader.template, leader.distance)
-    with m.If(first | nearer):
+    # A candidate is compared a cycle before its turn, with both that may lead by then: the leader
+    # so far and the candidate in between. So the loop has no comparison in it.
+    coming, leader = found[0], Signal(layout, reset_less=True)
+    new, threats = pipe.stage(coming, pair_up(threats, _lesser))
+    first, leads = pipe.keep(first), Signal()
+    beats_new, beats_leader, led = delayed(
+        m, _rank(coming) < _rank(new), _rank(coming) < _rank(leader), leads
+    )
+    m.d.comb += leads.eq(first | Mux(led, beats_new, beats_leader))
+    with m.If(leads):
         m.d.sync += leader.eq(new)
-    differ = ~first & (new.label != leader.label)
-    leads, loser, threats = pipe.stage(
-        first | nearer,
-        Mux(differ, Mux(nearer, leader.distance, new.distance), none),
+    differ, farther, threats = pipe.stage(
+        ~first & (new.label != leader.label),
+        Mux(leads, leader.distance, new.distance),
         pair_up(threats, _lesser),
     )
+    best = pipe.mark(leader)
+    loser, threats = pipe.stage(Mux(differ, farther, none), pair_up(threats, _lesser))
     (threat,) = pipe.tree([*threats, loser], _lesser)
 
-    best, rival = Signal(layout, reset_less=True), Signal.like(loser, reset_less=True)
-    new, leads, first = (pipe.keep(value) for value in (new, leads, first))
-    with m.If(leads):
-        m.d.sync += best.eq(new)
+    rival, first = Signal.like(loser, reset_less=True), pipe.keep(first)
     with m.If(first | (threat < rival)):
         m.d.sync += rival.eq(threat)
     pipe.stage()
-    return pipe.mark(best), pipe.mark(rival)
+    return pipe.keep(best), pipe.mark(rival)
+
+
+def _rank(candidate: Any) -> Value:
+    return Cat(candidate.template, candidate.distance)
 
 
 def _lesser(firsts: Sequence[Value], seconds: Sequence[Value]) -> list[Value]:

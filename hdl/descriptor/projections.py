@@ -1,7 +1,6 @@
 """Projections: each edge map is summed along its own direction into 16 bins."""
 
 import numpy as np
-from amaranth import Array as Choice
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory
 from amaranth.utils import exact_log2
@@ -54,22 +53,23 @@ class Projections(Stage):
         m.d.comb += advance.eq(self.o.ready | ~self.o.valid)
         parity, pair, direction = element.value[0], element.value[1:4], element.value[4:]
         out = Pipeline(m, reading, advance)
-        address = out.stage(Cat(pair, read_page.value))
+        # All shares but the chosen one are cleared in their registers, so an OR picks that out.
+        address, others = out.stage(
+            Cat(pair, read_page.value),
+            [Cat(parity, direction) != index for index in range(2 * DIRECTIONS)],
+        )
 
         shares: list[list[Value]] = [[] for _ in range(count)]
         for way, cell, odd in np.ndindex(DIRECTIONS, count, 2):
             weights = config.method.weights[way, :, cell::count, odd::2]
             if not weights.any():
-                shares[cell].append(Const(0))
                 continue
             path = pipe.branch()
             sums = _accumulate(m, path, weights, incoming.sums[cell][way], place, top, page.value)
             read = sums.read_port(domain="comb")
             m.d.comb += read.addr.eq(address)
-            shares[cell].append(read.data)
-        shares = out.stage(shares)
-        choice = out.keep_input(Cat(parity, direction))
-        (found,) = out.sums(out.stage([Choice(options)[choice] for options in shares]))
+            shares[cell].append(Mux(others[2 * way + odd], 0, read.data))
+        (found,) = out.sums(out.stage([_any_of(options) for options in out.stage(shares)]))
         m.d.comb += [self.o.payload.eq(found), self.o.valid.eq(out.valid)]
 
         # Pages that hold a whole shape or are about to, and those whose last sum is written.

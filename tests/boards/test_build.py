@@ -22,7 +22,7 @@ class Tools:
     """Writes what the tools would, with chosen figures."""
 
     def __init__(self):
-        self.calls, self.fmax, self.luts = [], 120.0, 11_000
+        self.calls, self.fmax, self.luts = [], 130.0, 11_000
         self.other_clocks = {}
 
     def __call__(self, tool, *arguments, folder):
@@ -96,7 +96,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("figures", "options", "message"),
     [
-        ({"fmax": 112.4}, [], "misses timing: it reaches 112.4 MHz and needs 112.5 MHz"),
+        ({"fmax": 124.9}, [], "misses timing: it reaches 124.9 MHz and needs 125 MHz"),
         ({"other_clocks": {"pixel": {"achieved": 24, "constraint": 25}}}, [], "needs 25 MHz"),
         ({}, ["--camera", "ov7670"], "needs a ULX3S with an 85F"),
         ({}, ["--camera", "ov7670", "--fpga", "85F", "--preset", "fast"], "the standard preset"),
@@ -179,7 +179,7 @@ def test_table_of_builds(fake, capsys):
     assert main([*command, "2", "1"]) == 1
     out, err = capsys.readouterr()
     first, second = map(json.loads, out.splitlines())
-    assert first == second and (first["Fmax, MHz"], first["shapes/s"]) == (120, 54_851)
+    assert first == second and (first["Fmax, MHz"], first["shapes/s"]) == (130, 60_945)
     assert "small, seed 2: the design misses timing" in err
 
 

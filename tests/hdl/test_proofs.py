@@ -43,7 +43,7 @@ def ring_buffer():
     proof, depth = Proof(), 4
     (output,) = proof.outputs
     connect(proof.m, memories.backlog(proof.m, proof.i, depth), output)
-    inside = proof.delivers(output, room=depth, patience=4)
+    inside = proof.delivers(output, room=depth, patience=5)
     proof.keeps_offering(output)
     # The ring cannot stop its writer, who has to leave one place free.
     proof.m.d.sync += Assume(inside + proof.i.valid < depth)
@@ -84,7 +84,7 @@ FAULTS = {
     "fork loses": (fork, streams.handshake, "consumers).all())", "consumers).any())"),
     "fork doubles": (fork, streams.handshake, " & others.all()", ""),
     "ring overruns": (ring_buffer, ring.read_until, "read.en.eq(words.ready)", "read.en.eq(1)"),
-    "ring reorders": (ring_buffer, ring.read_until, "read.addr + 1", "read.addr - 1"),
+    "ring reorders": (ring_buffer, ring.read_until, "following + 1", "following - 1"),
     "gate stops in a mask": (drain_gate, admission.admit, "admitting | ~word.first", "admitting"),
     "gate is drained early": (drain_gate, admission.admit, "~admitting & ", ""),
     "gate is never drained": (drain_gate, admission.admit, "(shapes == 0)", "0"),
