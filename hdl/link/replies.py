@@ -15,13 +15,15 @@ from gspped.model.protocol import COUNTERS, IDENTITY, Command, ProbeCommand, Sta
 from gspped.model.verdict import Verdict
 
 from ..config import Config
+from ..parts.pipeline import delayed
 from ..parts.streams import Stage, assign, connect, fire, held, queue, shape, sink, source
 from .bytes import MESSAGE, serialise
 from .commands import MODEL, TICKET
 
 TICKETS = 8
 EVENTS = data.StructLayout({"result": 1, "accepted": 1, "label": shape(LABEL), "error": 1})
-"""`result` pulses when `accepted` and `label` are new; `error` for a refused or lost request."""
+"""`result` pulses when `accepted` and `label` are new; `error` for a refused or lost request.
+An unknown command is no error, since that is how a host finds out what the board can do."""
 PROBED = data.StructLayout(
     {"word": shape(WORD), "settings": shape(ROBUST.settings), "stance": shape(STANCE)}
 )
@@ -100,6 +102,7 @@ class Replies(Stage):
         m.d.sync += has_payload.eq(Cat(chosen.values()).any())
 
         events = self.events
+        refused = delayed(m, ~ticket.reply.status.matches(Status.OK, Status.UNKNOWN_COMMAND))
         m.d.sync += [events.result.eq(0), events.error.eq(self.dropped)]
         for counter, event in (
             (counters.requests, finished),
@@ -126,7 +129,7 @@ class Replies(Stage):
                 m.d.sync += start_header.eq(1)
                 m.next = "announce"
             with m.State("announce"):
-                m.d.sync += [start_payload.eq(1), events.error.eq(self.dropped | ~ok)]
+                m.d.sync += [start_payload.eq(1), events.error.eq(self.dropped | refused)]
                 with m.If(chosen[Command.CLASSIFY]):
                     accepted = result.verdict == Verdict.ACCEPTED
                     m.d.sync += assign(events, result=1, accepted=accepted, label=result.label)

@@ -75,7 +75,6 @@ class Board:
         for _ in range(LOADS):
             found = self.check_suits()
             same = bool(found["loaded"]) and found["checksum"] == bank.checksum
-            # Another board lights its error LED when it is asked for a camera, so that is put off.
             if same and not model:
                 return
             done = self._load_camera(found, same) if self.camera else same or self._send(found)

@@ -18,7 +18,7 @@ from gspped.boards.top import GATE, LEDS
 from gspped.model import protocol
 from gspped.model.descriptor.method import UNKNOWN
 from gspped.model.mask import fit
-from gspped.model.protocol import REPLY, REQUEST, Command, Status
+from gspped.model.protocol import REPLY, REQUEST, CameraCommand, Command, Status
 from gspped.model.synthetic.shapes import STRANGERS, draw
 from gspped.model.training import store
 
@@ -38,11 +38,11 @@ async def pins(dut: Any, rate: float) -> None:
         end.log.setLevel(logging.WARNING)
     reader = protocol.PacketReader()
 
-    async def reply(command: Command, sequence: int) -> bytes:
+    async def reply(command: int, sequence: int, status: Status = Status.OK) -> bytes:
         while not (messages := reader.feed(await with_timeout(sink.read(1), 3, "ms"))):
             pass
         assert messages[0][: REQUEST.size] == protocol.request(command, sequence)
-        assert messages[0][REQUEST.size] == Status.OK
+        assert messages[0][REQUEST.size] == status
         return messages[0][REPLY.size :]
 
     async def watch_gate() -> None:
@@ -68,6 +68,8 @@ async def pins(dut: Any, rate: float) -> None:
     for sequence, result in enumerate(method.result.pack(wanted), 1):
         answer = await reply(Command.CLASSIFY, sequence)
         assert answer == bank.checksum.to_bytes(4, "little") + bytes(result)
+    await source.write(protocol.packet(protocol.request(CameraCommand.STATE, 3)))
+    await reply(CameraCommand.STATE, 3, Status.UNKNOWN_COMMAND)
     assert strobed == [(label, label != UNKNOWN) for label in wanted["label"]]
     leds = LEDS.from_bits(int(dut.leds.value))
     assert (leds.accepted, leds.rejected, leds.error, leds.label) == (
@@ -77,8 +79,12 @@ async def pins(dut: Any, rate: float) -> None:
         wanted["label"][1] % 8,
     )
 
-    await source.write(b"\x05damaged\0")
-    await source.wait()
-    await ClockCycles(dut.clk, 20)
+    if rate > 1:
+        await source.write(b"\x05damaged\0")
+        await source.wait()
+        await ClockCycles(dut.clk, 20)
+    else:
+        await source.write(protocol.packet(protocol.request(Command.FETCH, 4)))
+        await reply(Command.FETCH, 4, Status.BAD_LENGTH)
     assert LEDS.from_bits(int(dut.leds.value)).error
     assert reader.dropped == 0
