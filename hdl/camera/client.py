@@ -71,9 +71,9 @@ class Client:
         record = protocol.commit_record(ROBUST)
         self._ask(command, record, self.count, self.checksum, self.settings)
 
-    def begin(self, command: int, length: int) -> None:
+    def begin(self, command: int) -> None:
         """For a payload that is too long for the `message`. `send` it, and then call `hear`."""
-        self._r.call(self._header, self._command.eq(command), self._length.eq(min(length, 255)))
+        self._r.call(self._header, self._command.eq(command), self._length.eq(1))
 
     def send(self, byte: Any, last: Any = 0) -> None:
         self._r.give(self._asked, Cat(resized(byte, 8), last))

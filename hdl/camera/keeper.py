@@ -110,6 +110,7 @@ class Keeper:
                 checksum=client.checksum,
                 **{name: client.settings[name] for name in ROBUST.settings.fields},
             ),
+            self._bytes[HEADER.bits :].eq(0),
             flash.address.eq(self._start),
         )
         with r.count(self._index, HEADER.size):

@@ -126,7 +126,7 @@ class Teacher:
 
     def _measure(self) -> None:
         r, client, lesson = self._r, self._client, self.lesson
-        client.begin(ProbeCommand.MEASURE, 1 + MASK_BYTES)
+        client.begin(ProbeCommand.MEASURE)
         client.send(Coding.BITS)
         with r.count(self._index, MASK_BYTES):
             r.do(comb=[lesson.mask_bytes.addr.eq(self._index)])

@@ -36,8 +36,7 @@ HEADER = Record(
 )
 """`built_in`: the checksum of the model in the bitstream that saved it. `length`: of the body,
 which begins on the second page. `taught`: it has classes from the buttons that no host has fetched.
-A CRC-32 of the body and the header follows. The spare bits of the header's last byte mean nothing:
-the camera leaves them as they were in the header that it read last."""
+A CRC-32 of the body and the header follows."""
 
 
 def format_code() -> int:

@@ -140,7 +140,6 @@ def test_a_save_writes_its_slot_and_nothing_else(megabytes, random):
     flash = random.integers(256, size=megabytes << 20, dtype=np.uint8)
     start = slots.first_slot(len(flash))
     flash[start - slots.PAGE : start] = 0xFF
-    flash[start + slots.SLOT + slots.HEADER.size - 1] = 0  # for its spare bits
     before, (rig, board) = flash.copy(), unplugged(flash)
     with rig:
         load(board, drawn("key"))
