@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
 from collections.abc import Generator
 from contextlib import closing, nullcontext
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from gspped.model.training import store
 
 from .. import outputs
 from ..console import Console
-from ..detection import Detection, detect_in_file, in_words
+from ..detection import Detection, detect, detect_in_file, in_words
 from ..pictures import images, video
 from ..pictures.shapes import Search
 from ..readings.patterns import check_has_references
@@ -25,7 +26,7 @@ from ..tracking.learning import learning
 from ..tracking.sequences import are_frames
 from ..tracking.tracker import Line, Tracker, view_of
 from ..units import Units
-from ..workers import detections
+from ..workers import outcomes
 from . import check_model_output, model_argument, no_images
 from .objects import Annotations, object_options, pictures_in, report, search_in_pixels
 
@@ -175,10 +176,12 @@ class _Run:
             )
 
     def followed(self, path: Path, source: video.Video, tracker: Tracker) -> Generator[Frame]:
-        ahead = (path.is_file() or path.is_dir()) and not self.args.learn
+        # Reading ahead suits neither a live source nor a model that is learning.
+        ahead = (path.is_file() or path.is_dir()) and not (self.args.learn or self.recogniser.board)
         frames = islice(source.frames, self.args.frames)
-        with closing(detections(self.recogniser, self.search, frames, ahead=ahead)) as outcomes:
-            for number, (file, pixels, found) in enumerate(outcomes):
+        work = partial(_in_frame, self.recogniser, self.search)
+        with closing(outcomes(work, frames, ahead=ahead)) as seen:
+            for number, ((file, pixels), found) in enumerate(seen):
                 # A region or a line that misses the picture ends the video.
                 with images.about(file):
                     view = view_of(pixels, self.search)
@@ -198,6 +201,10 @@ class _Run:
             report(self.args, self.console, record | each.record(self.units), words)
         # A program that acts on a camera's answers must not wait for a buffer to fill.
         sys.stdout.flush()
+
+
+def _in_frame(recogniser: Recogniser, search: Search, frame: tuple[Path, Array]) -> list[Detection]:
+    return detect(recogniser, frame[1], search)
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -157,6 +157,10 @@ class Shape:
     """Gives its pale and its strong parts, if it plainly has two tones."""
     viewport: Viewport = UNBOUNDED
 
+    def __getstate__(self) -> dict[str, object]:
+        # These hold the whole picture, and serve only while the objects are being read.
+        return vars(self) | {"others": tuple, "layers": tuple, "viewport": UNBOUNDED}
+
     @property
     def usable(self) -> bool:
         return not self.cut and not self.dust
