@@ -54,8 +54,8 @@ PRESETS = {
     ),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2), blocks=18),
     "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(100), blocks=57, frame_pixels=16),
-    # For export alone: it needs more block memories than an 85F has.
-    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100), blocks=125, frame_pixels=16),
+    # For export alone: it fills an 85F too tightly for the placer.
+    "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100), blocks=129, frame_pixels=16),
 }
 
 

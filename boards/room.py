@@ -18,9 +18,9 @@ from .catalogue import BOARDS
 from .presets import FPGAS, PRESETS, on_board
 from .spec import BoardSpec
 
-FRAME_BLOCKS = 24
+FRAME_BLOCKS = 23
 """Those block memories of the front end that are the same in every build."""
-CAMERA_BLOCKS = 94
+CAMERA_BLOCKS = 95
 
 
 def blocks(preset: str, config: Config) -> int:

@@ -145,8 +145,8 @@ class Config:
 
     @property
     def memories(self) -> int:
-        """Templates read a clock."""
-        return min(self.lanes, MOST_MEMORIES)
+        """Templates read a clock. A second descriptor and its check need the blocks of half."""
+        return min(self.lanes, MOST_MEMORIES // self.ways)
 
     @property
     def searches(self) -> int:

@@ -65,13 +65,16 @@ def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path
 
 
 @pytest.mark.parametrize("name", ["core.json", "model.hex"])
-def test_export_replaces_only_its_own_files(demo_model, tmp_path, name):
+def test_export_leaves_other_files_alone(demo_model, tmp_path, name):
     (tmp_path / name).write_text('{"mine": 1}')
     with pytest.raises(GsppedError, match=f"{name} exists and gspped did not write it"):
         export(demo_model, Config(), tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ['{"mine": 1}']
-    (tmp_path / name).unlink()
-    assert export(demo_model, Config(), tmp_path) == export(demo_model, Config(), tmp_path)
+
+
+def test_export_replaces_an_earlier_one(demo_model, tmp_path):
+    config = Config(pixels=4, lanes=1)
+    assert export(demo_model, config, tmp_path) == export(demo_model, config, tmp_path)
 
 
 def test_amaranth_example_in_the_manual(demo_model, tmp_path, monkeypatch, capsys):
