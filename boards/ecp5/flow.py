@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,6 +69,13 @@ PLACE_AND_ROUTE = "--json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
 # More weight on timing makes the result of the other depend far more on the seed.
 PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
+SEEDS = 1, 2, 3
+LUCK = 0.8
+"""A design that reaches this share of its clock may well meet it with another seed."""
+
+
+class NearMiss(GsppedError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -77,8 +84,8 @@ class Target:
     fpga: str
     config: Config
     clock_mhz: Fraction
-    seed: int = 1
-    """Of the placer."""
+    seed: int | None = None
+    """Of the placer. None stands for the first of SEEDS that meets timing."""
     sensor: Sensor | None = None
     header: str = HEADERS[0]
     """Both for a `config` with a camera."""
@@ -125,6 +132,16 @@ def build(target: Target, bank: Bank, out: Path, roster: bytes = b"") -> dict[st
 
 def route(target: Target) -> tuple[Path, dict[str, Any]]:
     """The folder of the routed design, which does not depend on the model, and its figures."""
+    *earlier, last = SEEDS if target.seed is None else (target.seed,)
+    for seed in earlier:
+        try:
+            return _route(replace(target, seed=seed))
+        except NearMiss:
+            print(f"The seed {seed} misses timing, so the next is tried.", file=sys.stderr)
+    return _route(replace(target, seed=last))
+
+
+def _route(target: Target) -> tuple[Path, dict[str, Any]]:
     config, platform = target.config, platform_of(target.board, target.fpga)
     with _step("Elaborating"):
         contents, extras = memories.placeholder(config), {}
@@ -228,7 +245,7 @@ def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
     _, fmax = min(clocks, key=lambda clock: abs(clock[0] - target.clock_mhz))
     for needed, reached in (float(target.clock_mhz), fmax), *clocks:
         if reached < needed:
-            raise GsppedError(
+            raise (NearMiss if reached >= LUCK * needed else GsppedError)(
                 f"the design misses timing: it reaches {reached:.1f} MHz and needs "
                 f"{needed:g} MHz. Try another --seed or a slower --clock"
             )

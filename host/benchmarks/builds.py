@@ -30,7 +30,7 @@ class Build:
     runs: int | None = None
     sensor: Sensor | None = None
 
-    def target(self, seed: int) -> flow.Target:
+    def target(self, seed: int | None) -> flow.Target:
         speed = PRESETS[self.preset]
         config = on_board(speed.config(self.method, self.frames))
         config = replace(
@@ -62,19 +62,19 @@ BUILDS = {
 }
 
 
-def builds(names: Sequence[str], seeds: Sequence[int], complain: Complain) -> Iterator[Row]:
+def builds(names: Sequence[str], seeds: Sequence[int | None], complain: Complain) -> Iterator[Row]:
     """A build that does not fit or misses timing gets a complaint in place of its row."""
     for name in names:
         for seed in seeds:
             try:
                 _, report = flow.route(BUILDS[name].target(seed))
             except GsppedError as error:
-                complain(GsppedError(f"{name}, seed {seed}: {error}"))
+                complain(GsppedError(f"{name}{f', seed {seed}' * (seed is not None)}: {error}"))
                 continue
             yield {
                 "build": name,
                 "FPGA": report["fpga"],
-                "seed": seed,
+                "seed": report["seed"],
                 "clock, MHz": report["clock_mhz"],
                 "Fmax, MHz": report["fmax_mhz"],
                 "shapes/s": report["shapes_per_second"],

@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--plot", type=Path, metavar="PICTURE", help="accuracy: also draw the paper's experiments")
     add("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="speed: numbers of shapes")
     add("--only", nargs="+", choices=builds.BUILDS, help="builds: run just these")
-    add("--seeds", type=int, nargs="+", default=[1], help="builds: of the placer (default: 1)")
+    add("--seeds", type=int, nargs="+", default=[None], help="builds: run each of these seeds")
     json_option(parser)
 
 

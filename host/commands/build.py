@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
         "--header", choices=HEADERS, help=f"that the camera is plugged into (default: {HEADERS[0]})"
     )
     add("--clock", type=Fraction, metavar="MHZ", help="default: the preset's")
-    add("--seed", type=int, default=flow.Target.seed, help="of the placer (%(default)s)")
+    add("--seed", type=int, help="of the placer (default: the first of 1 to 3 that meets timing)")
     add("--out", type=Path, help="default: out/BOARD")
     loading = parser.add_mutually_exclusive_group()
     loading.add_argument("--program", action="store_true", help="then load it into the FPGA")

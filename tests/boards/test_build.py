@@ -23,12 +23,13 @@ class Tools:
 
     def __init__(self):
         self.calls, self.fmax, self.luts = [], 130.0, 11_000
-        self.other_clocks = {}
+        self.other_clocks, self.fmax_by_seed = {}, {}
 
     def __call__(self, tool, *arguments, folder):
         self.calls.append(tool)
         if tool == "nextpnr_ecp5":
             self.options = arguments
+            self.fmax = self.fmax_by_seed.get(arguments[arguments.index("--seed") + 1], self.fmax)
         used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
         timing = {
             "utilization": {cell: {"used": count} for cell, count in used.items()},
@@ -79,7 +80,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
     assert build() == 0
     report = json.loads(Path("out", flow.REPORT).read_text())
     assert (report["cycles_per_shape"], report["luts"], report["capacity"]) == (2051, 11_000, 1024)
-    assert "54,851 shapes/s" in capsys.readouterr().out
+    assert "60,945 shapes/s" in capsys.readouterr().out
 
     loader = tmp_path / "openFPGALoader"
     loader.write_text('#!/bin/sh\necho "$@" > called\n')
@@ -115,7 +116,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
 def test_failed_build_leaves_no_bitstream(fake, monkeypatch, capsys, figures, options, message):
     monkeypatch.setenv("PATH", "")
     vars(fake).update(figures)
-    assert build(*options) == 1
+    assert build("--seed", "1", *options) == 1
     assert message in capsys.readouterr().err
     assert list(Path("out").iterdir()) == []
 
@@ -172,6 +173,14 @@ def test_each_board_gets_its_own_fpga_folder_and_programmer(fake, tmp_path, monk
     assert "the Icepi Zero has a 25F, not a 85F" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("first", "tries", "status"), [(110, 2, 0), (90, 1, 1)])
+def test_another_seed_is_tried_after_a_near_miss(fake, first, tries, status):
+    fake.fmax_by_seed = {"1": first, "2": 130}
+    assert build() == status and fake.calls[: tries + 1] == ["yosys", *["nextpnr_ecp5"] * tries]
+    assert fake.calls.count("nextpnr_ecp5") == tries
+    assert status or json.loads(Path("out", flow.REPORT).read_text())["seed"] == 2
+
+
 def test_table_of_builds(fake, capsys):
     command = ["bench", "builds", "--only", "small", "--json", "--seeds"]
     assert main([*command, "1"]) == 0
@@ -192,7 +201,7 @@ def test_fastest_builds_the_core_of_fast(monkeypatch, tmp_path, demo_model):
     options = "--model", str(tmp_path / "m.gspped"), "--out", str(tmp_path)
     with pytest.raises(LookupError) as caught:
         main(["build", "--board", "ulx3s", "--preset", "fastest", *options])
-    assert caught.value.args == (BUILDS["fast"].target(1),)
+    assert caught.value.args == (BUILDS["fast"].target(None),)
 
 
 def test_manual_lists_the_builds_of_the_benchmark():
