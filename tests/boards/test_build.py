@@ -116,7 +116,7 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
 def test_failed_build_leaves_no_bitstream(fake, monkeypatch, capsys, figures, options, message):
     monkeypatch.setenv("PATH", "")
     vars(fake).update(figures)
-    assert build("--seed", "1", *options) == 1
+    assert build(*options) == 1
     assert message in capsys.readouterr().err
     assert list(Path("out").iterdir()) == []
 

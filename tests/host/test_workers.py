@@ -33,7 +33,9 @@ def test_workers_give_the_same_answers_in_order(demo_model, killed):
 
     def run(ahead):
         work = partial(gspped.detect, gspped.Recogniser(demo_model))
-        for _, found in workers.outcomes(work, frames, ahead=ahead):
+        outcomes = workers.outcomes(work, frames, ahead=ahead)
+        for frame, (item, found) in zip(frames, outcomes, strict=True):
+            assert item is frame
             yield [each.record() for each in found] if isinstance(found, list) else str(found)
 
     shared = run(ahead=True)
