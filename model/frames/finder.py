@@ -1,7 +1,5 @@
 """The front end: every stage from a frame's lines to the masks of its objects."""
 
-from itertools import count
-
 import numpy as np
 
 from ..formats import SIDE
@@ -19,15 +17,16 @@ class Finder:
 
     def __init__(self, limits: Limits = LIMITS) -> None:
         self.limits, self.raster = limits, Raster()
-        self._components, self._numbers = Components(limits.runs), count()
+        self._components, self._frame = Components(limits.runs), -1
 
     def __call__(self, lines: Lines, settings: Settings) -> Found:
         inside, settings, fault = self.raster(lines, settings)
         found = runs(inside)
         goes_on = settings.endless and not fault
         blobs, lists, rows = self._components(found, len(inside), settings.width, goes_on)
+        self._frame = self._frame + 1 & COUNT.high
         scan = SCAN(
-            frame=[next(self._numbers) & COUNT.high],
+            frame=[self._frame],
             skipped=0,
             threshold=settings.threshold,
             fault=Fault.TOO_MANY_RUNS if rows < len(inside) else fault,

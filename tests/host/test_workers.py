@@ -59,6 +59,18 @@ def test_light_items_are_shared_only_if_enough_are_left(count, helped, monkeypat
     assert found == [(k, str(k)) for k in range(count)] and bool(most) == helped
 
 
+@pytest.mark.parametrize("option", ["", "--whole-frames", "--patterns"])
+def test_detect_prints_the_same_with_helpers(option, demo_model, cli, monkeypatch):
+    store.save(demo_model, "m.gspped")
+    for k in range(6):
+        layer = trays.laid(trays.posed(KEY, 90, 10 * k), 70 + 3 * k, 80, (160, 160))
+        Image.fromarray(trays.photographed([layer])).save(f"{k}.png")
+    shared = cli(f"detect m.gspped . --video --json {option}")
+    monkeypatch.setattr(workers, "ALONE", np.inf)
+    assert shared == cli(f"detect m.gspped . --video --json {option}")
+    assert [each["label"] for each in shared.records][-2:] == ["key"] * 2
+
+
 def test_classify_prints_the_same_with_helpers(demo_model, cli, monkeypatch):
     store.save(demo_model, "m.gspped")
     for k in range(12):
