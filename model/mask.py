@@ -26,10 +26,9 @@ def fit(silhouette: Array) -> Array:
         return mask
 
     # Pixel p lies in cell p * SIDE // size.
-    starts = -(-np.arange(SIDE) * size // SIDE)
+    starts = -(-np.arange(SIDE + 1) * size // SIDE)
     centres = (2 * np.arange(SIDE) + 1) * size // (2 * SIDE)
-    touched = np.logical_or.reduceat(shape, starts[starts < width], axis=1)
-    touched = np.logical_or.reduceat(touched, starts[starts < height], axis=0)
+    touched = _any_rows(_any_rows(shape, starts).T, starts).T
     mask[: len(touched), : touched.shape[1]] = touched
     points = shape[centres[centres < height]][:, centres[centres < width]]
     sampled = np.zeros((SIDE + 4, SIDE + 4), bool)
@@ -40,6 +39,13 @@ def fit(silhouette: Array) -> Array:
     near = solid[:-3] | solid[1:-2] | solid[2:-1] | solid[3:]
     near = near[:, :-3] | near[:, 1:-2] | near[:, 2:-1] | near[:, 3:]
     return sampled[2:-2, 2:-2] | mask & ~near
+
+
+def _any_rows(image: Array, starts: Array) -> Array:
+    """The OR of the rows from each start to the next. `reduceat` takes ten times as long."""
+    count = starts.searchsorted(len(image))
+    rows = np.minimum(starts[:count] + np.arange(starts[1])[:, None], starts[1 : count + 1] - 1)
+    return image.take(rows, axis=0, mode="clip").any(axis=0)
 
 
 def pack(masks: Array) -> Array:

@@ -1,6 +1,7 @@
 """The plain background of a photograph, and how far each pixel departs from it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -155,9 +156,9 @@ def _other_lights(small: Array, plain: Array, trend: Array) -> Iterator[tuple[Ar
             continue
         some = np.flatnonzero(area)[:: 1 + stats[number, cv2.CC_STAT_AREA] // TREND_SAMPLES]
         own, usual = (each.reshape(-1, 1, 3)[some] for each in (small, trend))
-        gain = np.median(own / usual, axis=0)
+        gain = median((own / usual)[:, 0].T)
         lit = 1 - DEEPEST_SHADOW < gain.mean() < 1 / (1 - DEEPEST_SHADOW)
-        if not lit or np.median(departure(own, usual)[0]) > TINT:
+        if not lit or median(departure(own, usual)[0].ravel()) > TINT:
             continue
         light = trend * gain
         differs = np.minimum(*(_greatest(np.abs(small - each)) for each in (trend, light))) > EDGE
@@ -201,18 +202,29 @@ def _main_area(smooth: Array) -> Array:
 
 def _trend(small: Array, known: Array) -> Array:
     """A quadratic surface for each channel, through the known pixels that agree with it."""
-    y, x = (np.indices(known.shape, np.float32) / max(known.shape) - 0.5).reshape(2, -1)
-    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
+    terms = _terms(known.shape)
     chosen = np.flatnonzero(known)
     chosen = chosen[:: 1 + len(chosen) // TREND_SAMPLES]
-    at, values = terms[chosen], small.reshape(-1, 3)[chosen]
-    errors = np.abs(values - np.median(values, axis=0)).sum(axis=1)
+    at, values = terms[:, chosen].astype(float), small.reshape(-1, 3)[chosen].T.copy()
+    errors = np.abs(values - median(values)[:, None]).sum(axis=0)
     for _ in range(TREND_ROUNDS):
-        near = errors <= OUTLIER * np.median(errors) + 1
+        near = at * (errors <= OUTLIER * median(errors) + 1)
         # Samples along one strip leave some terms open, and `rcond` keeps those at zero.
-        weights = np.linalg.lstsq(at[near], values[near], rcond=1e-3)[0]
-        errors = np.abs(values - at @ weights).sum(axis=1)
-    return np.clip(terms @ weights, DARKEST, 255).reshape(small.shape)
+        weights = np.linalg.lstsq(near @ near.T, near @ values.T, rcond=1e-6)[0]
+        errors = np.abs(values - weights.T @ at).sum(axis=0)
+    return np.clip(terms.T @ weights.astype(np.float32), DARKEST, 255).reshape(small.shape)
+
+
+@lru_cache(maxsize=1)
+def _terms(size: tuple[int, ...]) -> Array:
+    y, x = (np.indices(size, np.float32) / max(size) - 0.5).reshape(2, -1)
+    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+
+
+def median(values: Array) -> Array:
+    """Along the last axis. `np.median` takes several times as long for a few values."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
 
 
 def _continued(values: Array, weights: Array) -> Array:

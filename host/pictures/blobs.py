@@ -21,17 +21,23 @@ def blobs(found: Array, least: float, margin: int = 0) -> Iterator[tuple[Window,
     """Each connected area of at least `least` pixels, alone in a window around it."""
     # Following outlines is several times faster than labelling every pixel.
     found, count = found.view(np.uint8), 0
-    for outline in _outlines(found, holes=False):
+    outlines = _outlines(found, holes=False)
+    for outline in outlines:
         x, y, width, height = cv2.boundingRect(outline)
         if width * height < least:
             continue
         left, top = max(0, x - margin), max(0, y - margin)
         window = slice(top, y + height + margin), slice(left, x + width + margin)
-        blob, seed = found[window].copy(), (outline.reshape(-1, 2)[0] - (left, top)).tolist()
-        if cv2.floodFill(blob, None, seed, 2, flags=8)[0] >= least:
+        if len(outlines) == 1:
+            own = found[window] != 0
+        else:
+            blob, seed = found[window].copy(), (outline.reshape(-1, 2)[0] - (left, top)).tolist()
+            cv2.floodFill(blob, None, seed, 2, flags=8)
+            own = blob == 2
+        if np.count_nonzero(own) >= least:
             if (count := count + 1) > MOST:
                 raise GsppedError(f"it has more than {MOST} objects; raise --min-area")
-            yield window, blob == 2
+            yield window, own
 
 
 def nested(outer: Window, inner: Window) -> Window:
@@ -77,8 +83,11 @@ def solid(blob: Array) -> Array:
 def reached(ways: Array, starts: Array) -> Array:
     """What can be reached along `ways` from the `starts` that lie on them."""
     count, areas = cv2.connectedComponents(ways.view(np.uint8), connectivity=4)
+    starts = starts & ways
+    if count <= 2:
+        return ways & starts.any()
     numbers, chosen = np.asarray(areas, np.int32), np.zeros(count, bool)
-    chosen[numbers[starts & ways]] = True
+    chosen[numbers[starts]] = True
     return chosen.take(numbers)
 
 

@@ -51,4 +51,4 @@ class Contrast:
     def floor(self, levels: Array) -> float:
         """Of `levels` or of `full`."""
         small = cv2.resize(levels, self.seen.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        return max(FAINTEST, NOISE * float(np.median(small[self.seen])))
+        return max(FAINTEST, NOISE * float(background.median(small[self.seen])))

@@ -97,7 +97,8 @@ class Patch:
     def _has_edge(self, window: Window, blob: Array) -> bool:
         solid = blob.view(np.uint8)
         outline = cv2.morphologyEx(solid, cv2.MORPH_GRADIENT, CROSS).view(bool)
-        if outline.any() and np.mean(self.slopes[window][outline] > SHARP * self.floor) > 0.5:
+        sharp = outline & (self.slopes[window] > SHARP * self.floor)
+        if 2 * np.count_nonzero(sharp) > np.count_nonzero(outline):
             return True
         inner = solid > cv2.erode(solid, CROSS, iterations=self.blur)
         around = cv2.dilate(solid, CROSS, iterations=self.blur) > (outline | blob)
@@ -173,8 +174,8 @@ def outlined(pixels: Array, search: Search, least: float, finest: float) -> list
             free[around][window] &= ~solid(blob)
     for window, blob in plateaus(contrast.full, free, contrast.floor(contrast.full), least, blur):
         found.append(Outlined(blob, window, contrast))
-        measures.append((np.median(levels[window][blob]), np.count_nonzero(blob)))
+        measures.append((background.median(levels[window][blob]), np.count_nonzero(blob)))
     if search.min_area is not None or not (usual := [m for m in measures if m[1] >= least]):
         return found
-    stains = (np.array(measures) < SMUDGE * np.median(np.array(usual), axis=0)).all(axis=1)
+    stains = (np.array(measures) < SMUDGE * background.median(np.array(usual).T)).all(axis=1)
     return [replace(each, stain=bool(stain)) for each, stain in zip(found, stains, strict=True)]

@@ -29,18 +29,16 @@ def plateaus(
         level = some[len(some) * 3 // 5]
         grown = cv2.dilate(area.view(np.uint8), CROSS, iterations=HALO).view(bool)
         body = (grown & free[window] & (own > level / 2)).view(np.uint8)
-        if np.count_nonzero(body) >= least and _is_sharp(
-            body, own / level, free[window], blur // 2
-        ):
+        if np.count_nonzero(body) >= least and _is_sharp(body, own, level, free[window], blur // 2):
             yield window, body.view(bool)
 
 
-def _is_sharp(body: Array, shares: Array, free: Array, reach: int) -> bool:
-    inner = cv2.erode(body, CROSS, iterations=reach - 1)
+def _is_sharp(body: Array, levels: Array, level: float, free: Array, reach: int) -> bool:
+    def mostly(band: Array, holds: Array) -> bool:
+        return np.count_nonzero(band & holds) > SHARP * np.count_nonzero(band)
+
     outer = cv2.dilate(body, CROSS, iterations=reach)
-    inside = shares[inner > cv2.erode(inner, CROSS)]
-    ring = cv2.dilate(outer, CROSS) > outer
-    outside = (shares[ring] < EMPTY) & free[ring]
-    return bool(
-        len(inside) and len(outside) and min((inside > FULL).mean(), outside.mean()) > SHARP
-    )
+    if not mostly(cv2.dilate(outer, CROSS) > outer, free & (levels < EMPTY * level)):
+        return False
+    inner = cv2.erode(body, CROSS, iterations=reach - 1)
+    return mostly(inner > cv2.erode(inner, CROSS), levels > FULL * level)

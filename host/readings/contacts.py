@@ -44,8 +44,10 @@ def contacts(silhouette: Array) -> list[Contact]:
     depth = float(cv2.distanceTransform(solid, cv2.DIST_L2, 3).max())
     arm = max(SHORTEST_ARM, round(ARM * depth))
     lines, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    loops = [_edge(line, loop, arm) for loop, line in enumerate(lines) if _may_touch(line, arm)]
-    edge = np.concatenate([np.zeros(0, EDGE), *loops])
+    loops = [_Loop.of(line, arm) for line in lines if _may_touch(line, arm)]
+    if not any(loop.bends.max() >= BEND for loop in loops):
+        return []
+    edge = np.concatenate([loop.edge(number, arm) for number, loop in enumerate(loops)])
     corners = np.flatnonzero(edge["corner"])
     corners = corners[np.argsort(-edge["bend"][corners], kind="stable")[:CORNERS]]
 
@@ -70,22 +72,33 @@ def _may_touch(line: Array, arm: int) -> bool:
     return len(line) > 3 * arm and not drilled
 
 
-def _edge(line: Array, loop: int, arm: int) -> Array:
-    points = line.reshape(-1, 2) @ np.array([1, 1j])
-    edge, places = np.empty(len(points), EDGE), np.arange(len(points))
-    before, back, forth, after = (
-        points.take(places + k * arm, mode="wrap") for k in (-2, -1, 1, 2)
-    )
-    # Outlines run with the shape on their left, so an inward corner turns right.
-    bends = np.angle((forth - points) * (points - back).conj())
-    # At the tip of a hairline the outline turns right round, which leaves the sign to chance.
-    bends[bends > np.pi - 1e-6] = -np.pi
-    around = bends.take(places[:, None] + np.arange(-arm, arm + 1), mode="wrap")
-    edge["at"], edge["before"], edge["after"] = points, before, after
-    edge["inwards"] = np.exp(1j * (np.angle(points - back) + (bends - np.pi) / 2))
-    edge["bend"], edge["corner"] = bends, (around.argmax(axis=1) == arm) & (bends >= BEND)
-    edge["loop"], edge["place"], edge["round"] = loop, places, len(points)
-    return edge
+class _Loop(NamedTuple):
+    """One closed outline, and the angle by which it turns inwards at each point."""
+
+    points: Array
+    bends: Array
+
+    @classmethod
+    def of(cls, line: Array, arm: int) -> _Loop:
+        points = line.astype(float).ravel().view(complex)
+        around = np.concatenate([points[-arm:], points, points[:arm]])
+        arms = around[arm:] - around[:-arm]
+        # Outlines run with the shape on their left, so an inward corner turns right.
+        bends = np.angle(arms[arm:] * arms[:-arm].conj())
+        # At the tip of a hairline the outline turns right round, which leaves the sign to chance.
+        bends[bends > np.pi - 1e-6] = -np.pi
+        return cls(points, bends)
+
+    def edge(self, number: int, arm: int) -> Array:
+        points, bends = self
+        edge, places = np.empty(len(points), EDGE), np.arange(len(points))
+        before, back, after = (points.take(places + k * arm, mode="wrap") for k in (-2, -1, 2))
+        around = bends.take(places[:, None] + np.arange(-arm, arm + 1), mode="wrap")
+        edge["at"], edge["before"], edge["after"] = points, before, after
+        edge["inwards"] = np.exp(1j * (np.angle(points - back) + (bends - np.pi) / 2))
+        edge["bend"], edge["corner"] = bends, (around.argmax(axis=1) == arm) & (bends >= BEND)
+        edge["loop"], edge["place"], edge["round"] = number, places, len(points)
+        return edge
 
 
 def _face(one: Array, others: Array, arm: int) -> Array:

@@ -111,7 +111,17 @@ class _Atoms:
         groups = [*connected(self.links, ATOMS), *(group for group, _ in merged(self.borders))]
         sizes = {group: self.areas[list(group)].sum() for group in groups}
         most = self.shape.area / (1 + SUBSTANTIAL)
-        return [group for group, area in sizes.items() if self.least <= area <= most]
+        return [g for g, area in sizes.items() if self.least <= area <= most and not g & self.cut]
+
+    @cached_property
+    def cut(self) -> set[int]:
+        """The atoms that reach the picture's edge, as no whole part does."""
+        if not self.shape.cut:
+            return set()
+        view, corner = self.shape.viewport, self.shape.viewport.corner(self.shape.box)
+        near, far = self.bounds[:, :2] + corner, self.bounds[:, 2:] + corner
+        margins = np.minimum(near, view.size[::-1] - far).min(axis=1)
+        return set(np.flatnonzero(margins <= view.rim).tolist())
 
     def silhouette(self, group: Group) -> tuple[Array, int, int, Array]:
         """Mended like the object, its left and top, and as it is."""
@@ -128,8 +138,8 @@ class _Atoms:
         for group, answer in zip(self.groups, answers, strict=True):
             if is_close(answer):
                 silhouette, left, top, crisp = self.silhouette(group)
-                if (piece := part_of(self.shape, silhouette, left, top, crisp)).usable:
-                    found[Reading(piece, answer, (self.shape,))] = group
+                piece = part_of(self.shape, silhouette, left, top, crisp)
+                found[Reading(piece, answer, (self.shape,))] = group
         while True:
             kept = best(list(found))
             labelled = {atom for each in kept for atom in found[each]}
