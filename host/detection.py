@@ -1,7 +1,9 @@
 """The objects in a picture, each with its answer."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +42,7 @@ def detect(
 ) -> list[Detection]:
     """For an image file, or an array of grey or RGB bytes or of booleans. From top to bottom."""
     if not isinstance(picture, np.ndarray):
-        return detect_in_file(recogniser, Path(picture), search)[1]
+        return in_file(partial(detect, recogniser, search=search), Path(picture))[0]
     pixels = np.atleast_3d(picture)
     if (
         pixels.dtype not in (np.uint8, bool)
@@ -55,14 +57,14 @@ def detect(
     ]
 
 
-def detect_in_file(
-    recogniser: Recogniser, path: Path, search: Search | None
-) -> tuple[Array, list[Detection]]:
-    """Also gives the pixels."""
+def in_file[Found](
+    find: Callable[[Array], Found], path: Path, keep: bool = False
+) -> tuple[Found, Array | None]:
+    """What is found in a file's pixels, and those if they are to be kept."""
     pixels = images.read_pixels(path)
     with images.about(path):
         check_not_blank(pixels)
-        return pixels, detect(recogniser, pixels, search)
+        return find(pixels), pixels if keep else None
 
 
 def _read(recogniser: Recogniser, pixels: Array, search: Search) -> list[tuple[Shape, Answer]]:

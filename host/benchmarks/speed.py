@@ -20,13 +20,18 @@ from gspped.model.trained import Examples
 from gspped.model.training import store
 from gspped.model.training.train import train
 
+from ..pictures import containers
+from ..pictures.shapes import LEAST_AREA
 from ..recogniser import Recogniser
+from . import trays
 from .script import opencv_pipeline
 from .suites import Row
 
 CLASSES = 24
 DISTINCT = 1000
 """Different views. A longer run repeats them."""
+FRAMES, VIEW, IN_VIEW, STEP = 1200, (640, 480), 8, 7
+"""Of the video: its length and size, the parts in view, and their step in pixels."""
 COMMAND = [sys.executable, "-c", "import sys, gspped.host.cli as cli; sys.exit(cli.main())"]
 
 
@@ -60,6 +65,42 @@ def speed(sizes: Sequence[int]) -> Iterator[Row]:
             }
             for name, job in jobs.items():
                 yield _row(name, size, best_time(job))
+
+        _film(parts, random, film := Path(scratch, "belt.mp4"))
+        shell = [*COMMAND, "detect", str(file), str(film), "--json"]
+        jobs = {
+            "OpenCV script, video": partial(_from_video, script, film),
+            "command line, video": partial(subprocess.run, shell, check=True, capture_output=True),
+        }
+        for name, job in jobs.items():
+            seconds = best_time(job)
+            yield _row(name, FRAMES * IN_VIEW, seconds) | {"frames/s": round(FRAMES / seconds)}
+
+
+def _film(parts: Array, random: np.random.Generator, path: Path) -> None:
+    """A belt that carries two rows of the parts past a camera."""
+    cell = 2 * VIEW[0] // IN_VIEW, VIEW[1] // 2
+    cells = [
+        trays.laid(trays.posed(part, 100, random.uniform(0, 360)), cell[0] / 2, cell[1] / 2, cell)
+        for part in parts
+    ]
+    belt = np.block([cells[::2], cells[1::2]])
+    pixels = trays.photographed([belt])
+    with containers.writing(path, "mp4", VIEW, 30, "") as write:
+        for frame in range(FRAMES):
+            seen = pixels.take(np.arange(VIEW[0]) + STEP * frame, axis=1, mode="wrap")
+            write(cv2.cvtColor(seen, cv2.COLOR_GRAY2RGB))
+
+
+def _from_video(script: Callable[[Array], object], path: Path) -> None:
+    capture = cv2.VideoCapture(path)
+    while (frame := capture.read()[1]) is not None:
+        grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+        found = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+        _, numbers, stats, _ = cv2.connectedComponentsWithStats(found)
+        for number, (x, y, width, height, area) in enumerate(stats[1:], 1):
+            if area >= LEAST_AREA and 0 < x < VIEW[0] - width:
+                script(fit(numbers[y : y + height, x : x + width] == number)[None])
 
 
 def _from_files(script: Callable[[Array], object], folder: Path) -> None:

@@ -11,8 +11,7 @@ from gspped.model.training.train import train
 
 from ..console import Console
 from ..pictures import images
-from ..pictures.folders import class_name, whole_shapes
-from ..pictures.tracing import taught_outline
+from ..pictures.folders import class_name, lesson, whole_shapes
 from . import model_argument, search_from, search_options
 from .info import describe_model
 
@@ -31,10 +30,9 @@ def run(args: Namespace, console: Console) -> None:
         raise GsppedError("the class needs a name")
     name = class_name(args.name)
     files = images.find(args.paths, console.complain, console.say)
-    shapes = whole_shapes(files, search, console.complain, console.say)
+    shapes = whole_shapes(files, search, lesson, console.complain, console.say)
     found = [
-        (shape.mask, f"{name}/{path.name}{place}", taught_outline(shape))
-        for path, place, shape in shapes
+        (mask, f"{name}/{path.name}{place}", outline) for path, place, (mask, outline) in shapes
     ]
     if not found:
         raise GsppedError(f"there is no picture to add, so {args.model} is unchanged")

@@ -1,21 +1,18 @@
 from argparse import ArgumentParser, Namespace
-from collections.abc import Generator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 
 from ..console import Console
 from ..detection import in_words, sized
 from ..pictures import images
+from ..pictures.folders import may_share, read_each
 from ..pictures.reading import read_shape
 from ..pictures.shapes import Search
 from ..recogniser import Recogniser, batches
-from ..workers import outcomes
 from . import device_option, format_options, model_argument, no_images, search_from, search_options
 
 
@@ -31,7 +28,9 @@ def run(args: Namespace, console: Console) -> None:
     answer = None
     with Recogniser(args.model, args.device) as recogniser:
         search = search_from(args, recogniser.model.options)
-        for batch in batches(_masks(args.paths, search, console)):
+        files = images.find(args.paths, console.complain, console.say)
+        read = read_each(files, partial(_read, search), console.complain, may_share(args.paths))
+        for batch in batches((path, *kept) for path, kept in read):
             paths, masks, areas = zip(*batch, strict=True)
             for path, area, seen in zip(
                 paths, areas, recogniser.answers(np.array(masks)), strict=True
@@ -44,20 +43,6 @@ def run(args: Namespace, console: Console) -> None:
                     console.line(path, *in_words(answer))
     if answer is None and not console.complaints:
         raise no_images(args.paths)
-
-
-def _masks(
-    paths: list[Path], search: Search, console: Console
-) -> Generator[tuple[Path, Array, int]]:
-    files = images.find(paths, console.complain, console.say)
-    # A name such as /dev/stdin means something else to another process.
-    ahead = all(path.suffix.lower() in images.SUFFIXES or path.is_dir() for path in paths)
-    with closing(outcomes(partial(_read, search), files, ahead=ahead, light=True)) as read:
-        for path, outcome in read:
-            if isinstance(outcome, GsppedError):
-                console.complain(outcome)
-            else:
-                yield path, *outcome
 
 
 def _read(search: Search, path: Path) -> tuple[Array, int]:

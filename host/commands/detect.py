@@ -3,10 +3,11 @@ import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice, takewhile
+from operator import itemgetter
 from pathlib import Path
 
 from gspped.model.errors import GsppedError
@@ -15,8 +16,9 @@ from gspped.model.training import store
 
 from .. import outputs
 from ..console import Console
-from ..detection import Detection, detect, detect_in_file, in_words
+from ..detection import Detection, detect, in_words
 from ..pictures import images, video
+from ..pictures.folders import may_share
 from ..pictures.shapes import Search
 from ..readings.patterns import check_has_references
 from ..recogniser import Recogniser
@@ -110,13 +112,8 @@ class _Run:
         self.annotations = Annotations(args.annotate, len(sources))
         lesson = learning(self.recogniser, args.model, args.output, self.console.say)
         with self.stop, lesson if args.learn else nullcontext():
-            for path, moving in sources:
-                try:
-                    (self.film if moving else self.photograph)(path)
-                except GsppedError as error:
-                    self.console.complain(error)
-                if self.stop.asked:
-                    break
+            for moving, group in groupby(sources, key=itemgetter(1)):
+                (self.films if moving else self.photographs)([path for path, _ in group])
 
     def sources(self, path: Path) -> list[tuple[Path, bool]]:
         """Each with whether it is a video."""
@@ -134,9 +131,18 @@ class _Run:
             self.console.say(f"{path}: these are photographs; use --video if they are frames.")
         return [(file, False) for file in files]
 
-    def photograph(self, path: Path) -> None:
-        target = self.annotations.picture(path)
-        pixels, found = detect_in_file(self.recogniser, path, self.search)
+    def photographs(self, paths: list[Path]) -> None:
+        find = partial(detect, self.recogniser, search=self.search)
+        ahead = may_share(paths) and not self.recogniser.board
+        for path, found in self.annotations.photographs(
+            self.until_stopped(paths), find, annotated, self.console.complain, ahead
+        ):
+            self.photograph(path, found)
+
+    def until_stopped(self, paths: list[Path]) -> Iterator[Path]:
+        return takewhile(lambda _: not self.stop.asked, paths)
+
+    def photograph(self, path: Path, found: list[Detection]) -> None:
         self.report(path, None, found)
         counts = counted(found)
         cut = sum(each.shape.cut for each in found)
@@ -145,8 +151,13 @@ class _Run:
         )
         if not found and not self.search.patterns:
             self.console.say(f"{path}: for small or faint objects, try --min-area or --threshold.")
-        if target:
-            outputs.save_picture(annotated(pixels, found), target)
+
+    def films(self, paths: list[Path]) -> None:
+        for path in self.until_stopped(paths):
+            try:
+                self.film(path)
+            except GsppedError as error:
+                self.console.complain(error)
 
     def film(self, path: Path) -> None:
         line = self.args.line

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +34,13 @@ def run(args: Namespace, console: Console) -> None:
     pairs: list[tuple[int, int]] = []
     with Recogniser(args.model, args.device) as recogniser:
         search = search_from(args, recogniser.model.options)
-        shapes = whole_shapes(files, search, console.complain, console.say)
+        mask_of = attrgetter("mask")
+        shapes = whole_shapes(files, search, mask_of, console.complain, console.say, ahead=True)
         examples, report = recogniser.model.examples, Report(recogniser.model)
         numbers = {name: label for label, name in enumerate(examples.names)}
         for name in sorted(set(files.values()) - {*numbers, UNKNOWN_FOLDER}):
             console.say(f"The model has no class {name}, so its pictures count as unknown.")
-        for batch in batches((path, place, shape.mask) for path, place, shape in shapes):
+        for batch in batches(shapes):
             masks = np.array([mask for *_, mask in batch])
             found = recogniser.answers(masks)
             right = [numbers.get(files[path], UNKNOWN) for path, *_ in batch]

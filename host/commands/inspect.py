@@ -1,19 +1,15 @@
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gspped.model.errors import GsppedError
 from gspped.model.training import store
 
-from .. import outputs
 from ..console import Console
 from ..detection import in_words
-from ..devices.link import LinkError
-from ..inspection.inspect import GRAIN, LIMIT, check_has_outlines, check_limit, inspect
-from ..pictures import images
-from ..pictures.shapes import Search
-from ..pictures.silhouettes import check_not_blank
+from ..inspection.inspect import GRAIN, LIMIT, Inspection, check_has_outlines, check_limit, inspect
+from ..pictures.folders import may_share
 from ..recogniser import Recogniser
 from ..render.annotate import inspected
 from ..units import Units
@@ -47,27 +43,13 @@ def run(args: Namespace, console: Console) -> None:
         raise no_images(args.paths)
     annotations = Annotations(args.annotate, len(files))
     with Recogniser(model, args.device, file=args.model) as recogniser:
-        for file in files:
-            try:
-                _photograph(args, console, recogniser, search, file, annotations.picture(file))
-            except LinkError:
-                raise
-            except GsppedError as error:
-                console.complain(error)
+        find = partial(inspect, recogniser, search=search, limit=args.limit, scale=args.scale)
+        ahead = may_share(files) and not recogniser.board
+        for file, found in annotations.photographs(files, find, inspected, console.complain, ahead):
+            _report(args, console, file, found)
 
 
-def _photograph(
-    args: Namespace,
-    console: Console,
-    recogniser: Recogniser,
-    search: Search,
-    file: Path,
-    target: Path | None,
-) -> None:
-    pixels = images.read_pixels(file)
-    with images.about(file):
-        check_not_blank(pixels)
-        found = inspect(recogniser, pixels, search, limit=args.limit, scale=args.scale)
+def _report(args: Namespace, console: Console, file: Path, found: list[Inspection]) -> None:
     for each in found:
         record = {"file": str(file), **each.record(Units(args.scale))}
         verdict = "pass" if each.passed else "FAIL"
@@ -78,8 +60,6 @@ def _photograph(
     console.failed |= not found or passed < len(found)
     summary = f"{passed} passed, {len(found) - passed} failed"
     console.say(f"{file}: {summary if found else 'no object was found, which counts as a failure'}")
-    if target:
-        outputs.save_picture(inspected(pixels, found), target)
 
 
 def _measures(args: Namespace, record: dict[str, Any]) -> list[str]:

@@ -1,17 +1,21 @@
 """What `detect` and `inspect` share: their options, their lines of output and their annotations."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gspped.model.errors import GsppedError
+from gspped.model.formats import Array
 from gspped.model.trained import Options
 
 from .. import outputs
 from ..console import Console
+from ..detection import in_file
 from ..pictures import images, video
+from ..pictures.folders import read_each
 from ..pictures.shapes import Search
 from ..units import Units
 from . import Names, device_option, format_options, search_from, search_options
@@ -95,3 +99,22 @@ class Annotations:
         if target := self.target(source, suffix):
             outputs.check_picture(target, source)
         return target
+
+    def photographs[Found](
+        self,
+        files: Iterable[Path],
+        find: Callable[[Array], Found],
+        draw: Callable[[Array, Found], Array],
+        complain: images.Complain,
+        ahead: bool,
+    ) -> Iterator[tuple[Path, Found]]:
+        """What is found in each. Its picture is drawn once the caller has reported that."""
+        read = partial(in_file, find, keep=bool(self.out))
+        for file, (found, pixels) in read_each(files, read, complain, ahead and not self.out):
+            try:
+                target = self.picture(file)
+                yield file, found
+                if target and pixels is not None:
+                    outputs.save_picture(draw(pixels, found), target)
+            except GsppedError as error:
+                complain(error)

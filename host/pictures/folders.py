@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from gspped.model.errors import GsppedError
 from gspped.model.formats import Array
 from gspped.model.trained import Examples, Progress, silent
 
+from ..workers import outcomes
 from . import images
 from .images import Complain, Tell, quiet, refuse
 from .reading import read_shapes
@@ -47,25 +50,55 @@ def labelled_files(
 
 
 def read_each[Content](
-    paths: Iterable[Path], read: Callable[[Path], Content], complain: Complain
+    paths: Iterable[Path], read: Callable[[Path], Content], complain: Complain, ahead: bool = False
 ) -> Iterator[tuple[Path, Content]]:
-    for path in paths:
-        try:
-            yield path, read(path)
-        except GsppedError as error:
-            complain(error)
+    """With leave to read `ahead`, other cores join in, so the contents had better be small."""
+    with closing(outcomes(read, paths, ahead=ahead, light=True)) as contents:
+        for path, content in contents:
+            if isinstance(content, GsppedError):
+                complain(content)
+            else:
+                yield path, content
 
 
-def whole_shapes(
-    paths: Iterable[Path], search: Search, complain: Complain, tell: Tell
-) -> Iterator[tuple[Path, str, Shape]]:
-    """Each usable shape, with its file and, if it is one of several, where it lies."""
-    for path, shapes in read_each(paths, lambda path: read_shapes(path, search), complain):
-        whole = [shape for shape in shapes if shape.usable]
-        if len(shapes) > 1 or shapes[0].parts > 1 or shapes[0].specks:
-            tell(f"{path}: {summary(shapes)}")
-        for shape in whole:
-            yield path, " at {:.0f},{:.0f}".format(*shape.centre) if len(shapes) > 1 else "", shape
+def may_share(paths: Iterable[Path]) -> bool:
+    """A name such as /dev/stdin means something else to another process."""
+    return all(path.suffix.lower() in images.SUFFIXES or path.is_dir() for path in paths)
+
+
+def whole_shapes[Kept](
+    paths: Iterable[Path],
+    search: Search,
+    keep: Callable[[Shape], Kept],
+    complain: Complain,
+    tell: Tell,
+    ahead: bool = False,
+) -> Iterator[tuple[Path, str, Kept]]:
+    """For each usable shape its file, where it lies if it is one of several, and what is kept."""
+    for path, (news, found) in read_each(paths, partial(_usable, search, keep), complain, ahead):
+        if news:
+            tell(f"{path}: {news}")
+        yield from ((path, place, kept) for place, kept in found)
+
+
+def _usable[Kept](
+    search: Search, keep: Callable[[Shape], Kept], path: Path
+) -> tuple[str, list[tuple[str, Kept]]]:
+    shapes = read_shapes(path, search)
+    several = len(shapes) > 1
+    return summary(shapes) if several or shapes[0].parts > 1 or shapes[0].specks else "", [
+        (" at {:.0f},{:.0f}".format(*shape.centre) if several else "", keep(shape))
+        for shape in shapes
+        if shape.usable
+    ]
+
+
+def lesson(shape: Shape) -> tuple[Array, Array]:
+    """What a model keeps of a taught shape."""
+    # This loads OpenCV, which classifying does without.
+    from .tracing import taught_outline
+
+    return shape.mask, taught_outline(shape)
 
 
 def summary(shapes: list[Shape]) -> str:
@@ -90,18 +123,15 @@ def read_examples(
     tell: Tell = quiet,
 ) -> Examples:
     """`search` may be just a polarity."""
-    # This loads OpenCV, which classifying does without.
-    from .tracing import taught_outline
-
     root = Path(folder)
     files = labelled_files(root, complain, tell)
     masks: list[Array] = []
     classes, sources, outlines = [], [], []
-    for path, place, shape in whole_shapes(
-        progress(files, "Reading pictures"), Search.of(search), complain, tell
+    for path, place, (mask, outline) in whole_shapes(
+        progress(files, "Reading pictures"), Search.of(search), lesson, complain, tell
     ):
-        masks.append(shape.mask)
+        masks.append(mask)
         classes.append(files[path])
         sources.append(path.relative_to(root).as_posix() + place)
-        outlines.append(taught_outline(shape))
+        outlines.append(outline)
     return Examples.of(np.array(masks), classes, sources, outlines)

@@ -174,7 +174,7 @@ def outlined(pixels: Array, search: Search, least: float, finest: float) -> list
             free[around][window] &= ~solid(blob)
     for window, blob in plateaus(contrast.full, free, contrast.floor(contrast.full), least, blur):
         found.append(Outlined(blob, window, contrast))
-        measures.append((background.median(levels[window][blob]), np.count_nonzero(blob)))
+        measures.append((float(background.median(levels[window][blob])), np.count_nonzero(blob)))
     if search.min_area is not None or not (usual := [m for m in measures if m[1] >= least]):
         return found
     stains = (np.array(measures) < SMUDGE * background.median(np.array(usual).T)).all(axis=1)

@@ -35,7 +35,7 @@ def plateaus(
 
 def _is_sharp(body: Array, levels: Array, level: float, free: Array, reach: int) -> bool:
     def mostly(band: Array, holds: Array) -> bool:
-        return np.count_nonzero(band & holds) > SHARP * np.count_nonzero(band)
+        return bool(np.count_nonzero(band & holds) > SHARP * np.count_nonzero(band))
 
     outer = cv2.dilate(body, CROSS, iterations=reach)
     if not mostly(cv2.dilate(outer, CROSS) > outer, free & (levels < EMPTY * level)):

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -59,24 +60,33 @@ def test_light_items_are_shared_only_if_enough_are_left(count, helped, monkeypat
     assert found == [(k, str(k)) for k in range(count)] and bool(most) == helped
 
 
-@pytest.mark.parametrize("option", ["", "--whole-frames", "--patterns"])
-def test_detect_prints_the_same_with_helpers(option, demo_model, cli, monkeypatch):
+@pytest.mark.parametrize(
+    "command", ["detect --video --whole-frames", "detect --video --patterns", "detect --stills"]
+)
+def test_detect_prints_the_same_with_helpers(command, demo_model, cli, monkeypatch):
     store.save(demo_model, "m.gspped")
     for k in range(6):
         layer = trays.laid(trays.posed(KEY, 90, 10 * k), 70 + 3 * k, 80, (160, 160))
         Image.fromarray(trays.photographed([layer])).save(f"{k}.png")
-    shared = cli(f"detect m.gspped . --video --json {option}")
+    shared = cli(f"{command} m.gspped . --json")
     monkeypatch.setattr(workers, "ALONE", np.inf)
-    assert shared == cli(f"detect m.gspped . --video --json {option}")
+    assert shared == cli(f"{command} m.gspped . --json")
     assert [each["label"] for each in shared.records][-2:] == ["key"] * 2
 
 
-def test_classify_prints_the_same_with_helpers(demo_model, cli, monkeypatch):
-    store.save(demo_model, "m.gspped")
+@pytest.mark.parametrize("command", ["classify", "evaluate", "inspect"])
+def test_files_give_the_same_with_helpers(command, demo_model, cli, monkeypatch):
+    outline = trays.examples_of({"key": KEY}).outlines[0]
+    examples = replace(demo_model.examples, outlines=[outline] * len(demo_model.examples.masks))
+    store.save(replace(demo_model, examples=examples), "m.gspped")
+    Path("parts/key").mkdir(parents=True)
     for k in range(12):
-        Image.fromarray(np.pad(trays.posed(KEY, 70, 30 * k) > 0.5, 4)).save(f"{k:02}.png")
-    Path("07.png").write_text("no picture")
-    shared = cli("classify m.gspped . --json", 1)
+        Image.fromarray(np.pad(trays.posed(KEY, 70, 30 * k), 9)).save(f"parts/key/{k:02}.png")
+    Path("parts/key/07.png").write_text("no picture")
+    shared = cli(f"{command} m.gspped parts --json", 1)
     monkeypatch.setattr(workers, "ALONE", np.inf)
-    assert shared == cli("classify m.gspped . --json", 1)
-    assert [each["label"] for each in shared.records] == ["key"] * 11 and "07.png" in shared.err
+    assert shared == cli(f"{command} m.gspped parts --json", 1) and "07.png" in shared.err
+    if command == "evaluate":
+        assert shared.records[0]["correct"] == 11
+    else:
+        assert [each["label"] for each in shared.records] == ["key"] * 11
