@@ -32,6 +32,8 @@ DISTINCT = 1000
 """Different views. A longer run repeats them."""
 FRAMES, VIEW, IN_VIEW, STEP = 1200, (640, 480), 8, 7
 """Of the video: its length and size, the parts in view, and their step in pixels."""
+COLOURS = (90, 170), (60, 205), (40, 190)
+"""Red, green and blue of the parts and of the belt."""
 COMMAND = [sys.executable, "-c", "import sys, gspped.host.cli as cli; sys.exit(cli.main())"]
 
 
@@ -85,11 +87,10 @@ def _film(parts: Array, random: np.random.Generator, path: Path) -> None:
         for part in parts
     ]
     belt = np.block([cells[::2], cells[1::2]])
-    pixels = trays.photographed([belt])
+    pixels = np.dstack([trays.photographed([belt], [part], ground) for part, ground in COLOURS])
     with containers.writing(path, "mp4", VIEW, 30, "") as write:
         for frame in range(FRAMES):
-            seen = pixels.take(np.arange(VIEW[0]) + STEP * frame, axis=1, mode="wrap")
-            write(cv2.cvtColor(seen, cv2.COLOR_GRAY2RGB))
+            write(pixels.take(np.arange(VIEW[0]) + STEP * frame, axis=1, mode="wrap"))
 
 
 def _from_video(script: Callable[[Array], object], path: Path) -> None:

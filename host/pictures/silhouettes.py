@@ -78,15 +78,19 @@ def is_two_tone(pixels: Array, least: float = np.inf) -> bool:
     if not light.any():
         # Only a hairline can slip between the samples.
         return True
-    tones = [_middle(planes[:, side]) for side in (light, ~light)]
-    errors = np.abs(planes - np.where(light, *tones)).max(axis=0)
-    ground = light if light.mean() > 0.5 else ~light
-    contrast = np.abs(tones[0] - tones[1]).max()
-    if np.mean(errors[ground] <= GROUND_NOISE * contrast) <= GROUND_SHARE:
+    ground = light if 2 * np.count_nonzero(light) > light.size else ~light
+    plain, other = _middle(planes, ground), _middle(planes, ~ground)
+    # Arithmetic is several times faster than `np.where` here.
+    errors = np.abs(planes - (other + (plain - other) * ground)).max(axis=0)
+    contrast, area = int(np.abs(plain - other).max()), np.count_nonzero(ground)
+    if np.count_nonzero(ground & (errors <= int(GROUND_NOISE * contrast))) <= GROUND_SHARE * area:
         return False
-    if _solid(errors > STRAY * contrast).sum() > STRAY_SHARE * np.count_nonzero(~ground):
+    stray = _solid(errors > int(STRAY * contrast))
+    if np.count_nonzero(stray) > STRAY_SHARE * (ground.size - area):
         return False
-    return least == np.inf or _solid(_solid(ground & (errors > FAINT))).sum() * step**2 < least / 4
+    if least == np.inf:
+        return True
+    return bool(np.count_nonzero(_solid(_solid(ground & (errors > FAINT)))) * step**2 < least / 4)
 
 
 def _solid(found: Array) -> Array:
@@ -95,9 +99,10 @@ def _solid(found: Array) -> Array:
     return found[:, :-2] & found[:, 1:-1] & found[:, 2:]
 
 
-def _middle(values: Array) -> Array:
-    """The median of each channel, from about a thousand pixels."""
-    some = np.sort(values[:, :: 1 + values.shape[1] // 1000], axis=1)
+def _middle(planes: Array, side: Array) -> Array:
+    """The median of each channel, from about a thousand pixels of that side."""
+    places = np.flatnonzero(side)
+    some = np.sort(planes.reshape(len(planes), -1)[:, places[:: 1 + len(places) // 1000]], axis=1)
     return some[:, some.shape[1] // 2, None, None]
 
 
@@ -115,11 +120,11 @@ def lighter(pixels: Array) -> Array:
     return grey > int(low + high) // 2
 
 
-def _spread(plane: Array) -> float:
-    """The variance of its levels. Their range would count the ringing of lossy compression too."""
-    counts = np.bincount(plane.ravel())
-    levels = np.arange(len(counts))
-    return float(counts @ (levels - counts @ levels / plane.size) ** 2) / plane.size
+def _spread(plane: Array) -> int:
+    """The variance of its levels, times a constant. Their range would count the ringing of lossy
+    compression too."""
+    levels = plane.astype(np.uint16)
+    return plane.size * int((levels * levels).sum()) - int(levels.sum()) ** 2
 
 
 def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
