@@ -120,11 +120,15 @@ def lighter(pixels: Array) -> Array:
     return grey > int(low + high) // 2
 
 
-def _spread(plane: Array) -> int:
-    """The variance of its levels, times a constant. Their range would count the ringing of lossy
-    compression too."""
-    levels = plane.astype(np.uint16)
-    return plane.size * int((levels * levels).sum()) - int(levels.sum()) ** 2
+def _spread(plane: Array) -> float:
+    """The variance of its levels. Their range would count the ringing of lossy compression too."""
+    levels = plane.astype(np.float32)
+    # Single precision is enough for the sums of one row.
+    mean, square = (
+        np.vecdot(levels, weights).sum(dtype=float) / plane.size
+        for weights in (np.ones_like(levels[0]), levels)
+    )
+    return float(square - mean**2)
 
 
 def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
