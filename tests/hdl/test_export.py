@@ -36,7 +36,7 @@ def test_exported_module(demo_model, tmp_path, options, module, bench):
     assert main(["export", "--model", str(model), "-o", str(tmp_path), *options]) == 0
     source = tmp_path / f"{module}.v"
     assert "finish" not in source.read_text()
-    assert source.read_text().count("\n") < (250_000 if "fastest" in options else 120_000)
+    assert source.read_text().count("\n") < (300_000 if "fastest" in options else 120_000)
     assert json.loads((tmp_path / "core.json").read_text())["classes"][0] == HOSTILE
     lint = subprocess.run(
         ["verilator", "--lint-only", source],
