@@ -8,7 +8,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -74,8 +74,8 @@ LUCK = 0.8
 """A design that reaches this share of its clock may well meet it with another seed."""
 
 
-class NearMiss(GsppedError):
-    pass
+class Unlucky(GsppedError):
+    """A failure that another seed may not have."""
 
 
 @dataclass(frozen=True)
@@ -136,8 +136,11 @@ def route(target: Target) -> tuple[Path, dict[str, Any]]:
     for seed in earlier:
         try:
             return _route(replace(target, seed=seed))
-        except NearMiss:
-            print(f"The seed {seed} misses timing, so the next is tried.", file=sys.stderr)
+        except Unlucky:
+            print(
+                f"The seed {seed} misses timing or gets stuck, so the next is tried.",
+                file=sys.stderr,
+            )
     return _route(replace(target, seed=last))
 
 
@@ -185,13 +188,17 @@ def _route(target: Target) -> tuple[Path, dict[str, Any]]:
         check_fit(target.fpga, _synthesised(module))
         (folder / "top.json").write_text(json.dumps(mapped))
         (folder / "top.lpf").write_text(sources["top.lpf"])
+        outputs = "--textcfg", "routed.config", "--report", "timing.json"
+        # With a rare placement the router makes no headway. That outcome is cached like any other.
         with _step(f"Placing and routing, which takes minutes (log in {folder})"):
-            outputs = "--textcfg", "routed.config", "--report", "timing.json"
-            tools.run("nextpnr_ecp5", *options, *outputs, folder=folder)
+            with suppress(tools.Stuck):
+                tools.run("nextpnr_ecp5", *options, *outputs, folder=folder, watched=True)
 
     # These change the netlist too, so an upgrade that changes them must route again.
     recipes = [Path(inspect.getfile(step)).read_text() for step in (*steps, readers)]
     folder = _cached("routed", (sources, recipes, options), place_and_route)
+    if not (folder / "timing.json").exists():
+        raise Unlucky("placing and routing gets stuck. Try another --seed")
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {
@@ -245,7 +252,7 @@ def measured(target: Target, timing: dict[str, Any]) -> dict[str, Any]:
     _, fmax = min(clocks, key=lambda clock: abs(clock[0] - target.clock_mhz))
     for needed, reached in (float(target.clock_mhz), fmax), *clocks:
         if reached < needed:
-            raise (NearMiss if reached >= LUCK * needed else GsppedError)(
+            raise (Unlucky if reached >= LUCK * needed else GsppedError)(
                 f"the design misses timing: it reaches {reached:.1f} MHz and needs "
                 f"{needed:g} MHz. Try another --seed or a slower --clock"
             )

@@ -1,9 +1,11 @@
 """The build's own logic, with the FPGA tools replaced. `make` runs the real ones."""
 
 import json
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -25,11 +27,14 @@ class Tools:
         self.calls, self.fmax, self.luts = [], 130.0, 11_000
         self.other_clocks, self.fmax_by_seed = {}, {}
 
-    def __call__(self, tool, *arguments, folder):
+    def __call__(self, tool, *arguments, folder, watched=False):
         self.calls.append(tool)
         if tool == "nextpnr_ecp5":
             self.options = arguments
             self.fmax = self.fmax_by_seed.get(arguments[arguments.index("--seed") + 1], self.fmax)
+            if self.fmax is None:
+                assert watched
+                raise tools.Stuck
         used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
         timing = {
             "utilization": {cell: {"used": count} for cell, count in used.items()},
@@ -179,6 +184,33 @@ def test_another_seed_is_tried_after_a_near_miss(fake, first, tries, status):
     assert build() == status and fake.calls[: tries + 1] == ["yosys", *["nextpnr_ecp5"] * tries]
     assert fake.calls.count("nextpnr_ecp5") == tries
     assert status or json.loads(Path("out", flow.REPORT).read_text())["seed"] == 2
+
+
+def test_a_seed_that_gets_stuck_is_given_up_for_good(fake, capsys):
+    fake.fmax_by_seed = {"1": None, "2": 130}
+    assert build() == 0 and json.loads(Path("out", flow.REPORT).read_text())["seed"] == 2
+    assert build("--seed", "1") == 1 and "stuck. Try another --seed" in capsys.readouterr().err
+    assert fake.calls.count("nextpnr_ecp5") == 2
+
+
+def test_only_a_watched_tool_is_ended_when_it_falls_silent(monkeypatch, tmp_path):
+    monkeypatch.setattr(tools, "TICK", 0.02)
+    monkeypatch.setattr(tools, "PATIENCE", 10)
+    log = tmp_path / "tool.log"
+    with pytest.raises(tools.Stuck):
+        tools.status_of(["sleep", "600"], log, watched=True)
+    assert tools.status_of(["sh", "-c", "sleep 0.5; exit 3"], log, watched=False) == 3
+    # Each look at the log lets this one say more, however busy the computer is.
+    fstat, said = os.fstat, iter(range(40))
+
+    def look(descriptor):
+        if next(said, None) is None:
+            (tmp_path / "end").touch()
+        os.write(descriptor, b".")
+        return fstat(descriptor)
+
+    monkeypatch.setattr(tools, "os", SimpleNamespace(fstat=look))
+    assert tools.status_of(["sh", "-c", "until [ -e end ]; do sleep 0.1; done"], log, True) == 0
 
 
 def test_table_of_builds(fake, capsys):
