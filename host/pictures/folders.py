@@ -86,7 +86,8 @@ def _usable[Kept](
 ) -> tuple[str, list[tuple[str, Kept]]]:
     shapes = read_shapes(path, search)
     several = len(shapes) > 1
-    return summary(shapes) if several or shapes[0].parts > 1 or shapes[0].specks else "", [
+    news = summary(shapes) if several or shapes[0].parts > 1 or shapes[0].specks else ""
+    return news, [
         (" at {:.0f},{:.0f}".format(*shape.centre) if several else "", keep(shape))
         for shape in shapes
         if shape.usable
