@@ -42,7 +42,7 @@ def fit(silhouette: Array) -> Array:
 
 
 def _any_rows(image: Array, starts: Array) -> Array:
-    """The OR of the rows from each start to the next. `reduceat` takes ten times as long."""
+    """The OR of the rows from each start to the next. `reduceat` is slower."""
     count = starts.searchsorted(len(image))
     rows = np.minimum(starts[:count] + np.arange(starts[1])[:, None], starts[1 : count + 1] - 1)
     return image.take(rows, axis=0, mode="clip").any(axis=0)

@@ -222,7 +222,7 @@ def _terms(size: tuple[int, ...]) -> Array:
 
 
 def median(values: Array) -> Array:
-    """Along the last axis. `np.median` takes several times as long for a few values."""
+    """Of floats, along the last axis. `np.median` has more overhead for a few values."""
     ordered, count = np.sort(values), values.shape[-1]
     return (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
 
