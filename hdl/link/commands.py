@@ -16,7 +16,18 @@ from ..check.references import word_ports
 from ..config import Config
 from ..loader import Loader, Order
 from ..parts.pipeline import delayed, first_that_applies
-from ..parts.streams import Stage, assign, connect, fire, registered, regroup, shape, sink, source
+from ..parts.streams import (
+    Stage,
+    assign,
+    connect,
+    fire,
+    held,
+    registered,
+    regroup,
+    shape,
+    sink,
+    source,
+)
 from .bytes import MESSAGE, crc32, serialise
 from .masks import MaskDecoder
 
@@ -55,7 +66,8 @@ class Commands(Stage):
         m.submodules.decoder = decoder = MaskDecoder()
         connect(m, regroup(m, registered(m, decoder.o), config.pixels), self.masks)
         payloads = sink(MESSAGE).signature.flip().create()
-        connect(m, registered(m, payloads), decoder.i)
+        # The decoder's `ready` comes late, and this way it goes to one register alone.
+        connect(m, held(m, payloads, 1), decoder.i)
 
         records = {
             Command.STORE: protocol.store_record(method),
@@ -159,6 +171,10 @@ class Commands(Stage):
                 with m.State(this):
                     m.next = following
 
+        # The replies may lie far from here, so each of their signals goes to one register alone.
+        may_go_on = is_[Command.CLASSIFY] | ~delayed(m, self.replying)
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
         with m.If(fire(self.i)):
             m.d.sync += ended.eq(self.i.payload.last)
         with m.FSM() as fsm:
@@ -172,7 +188,7 @@ class Commands(Stage):
                             f"header {position + 1}" if position < REQUEST.size - 1 else "queue"
                         )
             with m.State("queue"):
-                with m.If(is_[Command.CLASSIFY] | ~self.replying):
+                with m.If(may_go_on):
                     with m.If(
                         ~ended & (is_[Command.DESCRIBE] | is_[Command.CLASSIFY] & self.model.loaded)
                     ):
@@ -272,11 +288,11 @@ class Commands(Stage):
                     m.next = "reply"
 
             with m.State("reply"):
-                m.d.comb += self.o.valid.eq(1)
-                with m.If(self.o.ready):
-                    m.next = "replied"
-            pause("replied", 2, "hold")
-            with m.State("hold"), m.If(is_[Command.CLASSIFY] | ~self.replying):
+                m.d.sync += self.o.valid.eq(1)
+                m.next = "replied"
+            with m.State("replied"), m.If(~self.o.valid):
+                m.next = "hold"
+            with m.State("hold"), m.If(may_go_on):
                 m.next = "header 0"
 
         taken, byte = delayed(m, fsm.ongoing("argument") & fire(self.i), self.i.payload.data)

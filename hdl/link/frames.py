@@ -133,6 +133,10 @@ class FrameCommands(Stage):
         m.d.comb += read.addr.eq(sent)
         m.d.sync += [start_report.eq(0), start_header.eq(0), last_byte.eq(sent + 1 == size)]
         m.d.sync += with_page.eq(ok & page & (size != 0))
+        # No state stands between the header and `o.ready`. The page takes `o` over after it.
+        connect(m, header, self.o)
+        m.d.comb += self.o.payload.last.eq(header.payload.last & ~with_page)
+        page_byte, header_sent = delayed(m, read.data, fire(header) & header.payload.last)
 
         with m.FSM() as fsm:
             with m.State("idle"):
@@ -230,11 +234,8 @@ class FrameCommands(Stage):
             with m.State("reply"):
                 m.d.sync += start_header.eq(1)
                 m.next = "header"
-            with m.State("header"):
-                connect(m, header, self.o)
-                m.d.comb += self.o.payload.last.eq(header.payload.last & ~with_page)
-                with m.If(fire(header) & header.payload.last):
-                    m.next = "read page"
+            with m.State("header"), m.If(header_sent):
+                m.next = "read page"
             with m.State("read page"):
                 with m.If(with_page):
                     m.next = "send page"
@@ -242,12 +243,14 @@ class FrameCommands(Stage):
                     m.next = "idle"
             with m.State("send page"):
                 m.d.comb += self.o.valid.eq(1)
-                m.d.comb += assign(self.o.payload, data=read.data, last=last_byte)
+                m.d.comb += assign(self.o.payload, data=page_byte, last=last_byte)
                 with m.If(self.o.ready & last_byte):
                     m.next = "idle"
                 with m.Elif(self.o.ready):
                     m.d.sync += sent.eq(sent + 1)
-                    m.next = "read page"
+                    m.next = "next byte"
+            with m.State("next byte"):
+                m.next = "read page"
         # No label may come from another model than the frame's, or from half of one.
         with m.If(~self.model.loaded):
             m.d.sync += begun.eq(0)

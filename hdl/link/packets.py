@@ -1,12 +1,12 @@
 """Packets on the wire: COBS and a CRC-32, with a zero after each."""
 
 from amaranth import Cat, Signal
-from amaranth.lib import fifo, memory, stream
+from amaranth.lib import memory, stream
 from amaranth.lib.wiring import Out
 
 from gspped.model.protocol import BUFFER_BYTES, CRC_BYTES, REQUEST
 
-from ..parts.pipeline import Pipeline
+from ..parts.pipeline import Pipeline, delayed
 from ..parts.ring import read_until
 from ..parts.streams import Stage, assign, connect, fire, registered, sink, source
 from .bytes import MESSAGE, crc32
@@ -104,34 +104,42 @@ class Transmitter(Stage):
                 m.next = "message"
 
         plain, coded = registered(m, checked), stream.Signature(8).create()
-        m.submodules.block = block = fifo.SyncFIFOBuffered(width=8, depth=depth + 1)
-        m.d.sync += [block.w_data.eq(plain.payload.data), block.w_en.eq(0)]
-        waiting = registered(m, block.r_stream)
-        code, final = Signal(range(depth + 1), init=1), Signal()
+        # The bytes up to the next zero wait here, from the address 1 on, until their code is known.
+        m.submodules.block = block = memory.Memory(shape=8, depth=depth, init=[])
+        write, read = block.write_port(), block.read_port()
+        code, place, final = Signal(range(depth + 1), init=1), Signal(range(depth + 1)), Signal()
+        m.d.sync += [write.addr.eq(code), write.data.eq(plain.payload.data), write.en.eq(0)]
+        m.d.comb += read.addr.eq(place)
+        # A block memory has this register built in, and may then lie far from here.
+        byte, more = delayed(m, read.data, place != code)
         with m.FSM():
             with m.State("collect"):
                 m.d.comb += plain.ready.eq(1)
-                m.d.sync += final.eq(plain.payload.last)
+                m.d.sync += [final.eq(plain.payload.last), place.eq(1)]
                 with m.If(plain.valid & (plain.payload.data == 0)):
                     m.next = "code"
                 with m.Elif(plain.valid):
-                    m.d.sync += [block.w_en.eq(1), code.eq(code + 1)]
+                    m.d.sync += [write.en.eq(1), code.eq(code + 1)]
             with m.State("code"):
                 m.d.comb += [coded.valid.eq(1), coded.payload.eq(code)]
                 with m.If(coded.ready):
                     m.next = "next"
             with m.State("next"):
-                with m.If(code != 1):
-                    m.d.sync += code.eq(code - 1)
+                with m.If(more):
                     m.next = "byte"
-                with m.Elif(final):
-                    m.next = "delimiter"
                 with m.Else():
-                    m.next = "collect"
+                    m.d.sync += code.eq(1)
+                    with m.If(final):
+                        m.next = "delimiter"
+                    with m.Else():
+                        m.next = "collect"
             with m.State("byte"):
-                connect(m, waiting, coded)
-                with m.If(fire(coded)):
-                    m.next = "next"
+                m.d.comb += [coded.valid.eq(1), coded.payload.eq(byte)]
+                with m.If(coded.ready):
+                    m.d.sync += place.eq(place + 1)
+                    m.next = "read"
+            with m.State("read"):
+                m.next = "next"
             with m.State("delimiter"):
                 m.d.comb += coded.valid.eq(1)
                 with m.If(coded.ready):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Signal
-from amaranth.lib import data
+from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
 from gspped.model import protocol
@@ -16,7 +16,7 @@ from gspped.model.verdict import Verdict
 
 from ..config import Config
 from ..parts.pipeline import delayed
-from ..parts.streams import Stage, assign, connect, fire, held, queue, shape, sink, source
+from ..parts.streams import Stage, assign, fire, handshake, held, queue, shape, sink, source
 from .bytes import MESSAGE, serialise
 from .commands import MODEL, TICKET
 
@@ -93,13 +93,28 @@ class Replies(Stage):
         m.d.sync += ok.eq(ticket.reply.status == Status.OK)
         m.d.sync += [flag.eq(ok & (ticket.reply.command == c)) for c, flag in chosen.items()]
         m.d.sync += [start_header.eq(0), start_payload.eq(0)]
+        has_payload, fetching = delayed(m, Cat(chosen.values()).any()), Signal()
+
+        # Only one source is started at a time, so no state stands between them and `o.ready`.
         header = serialise(m, ticket.reply, start_header)
-        payloads = {
-            c: serialise(m, record, start_payload & chosen[c]) for c, record in records.items()
-        }
-        payloads[Command.FETCH] = self.template_bytes
-        has_payload = Signal()
-        m.d.sync += has_payload.eq(Cat(chosen.values()).any())
+        payloads = [
+            serialise(m, record, start_payload & chosen[c]) for c, record in records.items()
+        ]
+        template = stream.Signature(MESSAGE).create()
+        with m.If(fetching):
+            handshake(m, self.template_bytes, template)
+        m.d.comb += template.payload.eq(self.template_bytes.payload)
+        merged, parts = 0, [header, template, *payloads]
+        for part in parts:
+            m.d.comb += part.ready.eq(self.o.ready)
+            merged |= part.payload.as_value() & part.valid.replicate(MESSAGE.size)
+        merged = MESSAGE(merged)
+        m.d.comb += [
+            self.o.valid.eq(Cat(part.valid for part in parts).any()),
+            self.o.payload.data.eq(merged.data),
+            self.o.payload.last.eq(merged.last & ~(header.valid & has_payload)),
+        ]
+        sent = delayed(m, self.o.ready & merged.last)
 
         events = self.events
         refused = delayed(m, ~ticket.reply.status.matches(Status.OK, Status.UNKNOWN_COMMAND))
@@ -129,31 +144,19 @@ class Replies(Stage):
                 m.d.sync += start_header.eq(1)
                 m.next = "announce"
             with m.State("announce"):
-                m.d.sync += [start_payload.eq(1), events.error.eq(self.dropped | refused)]
+                m.d.sync += events.error.eq(self.dropped | refused)
                 with m.If(chosen[Command.CLASSIFY]):
                     accepted = result.verdict == Verdict.ACCEPTED
                     m.d.sync += assign(events, result=1, accepted=accepted, label=result.label)
                 m.next = "header"
-            with m.State("header"):
-                connect(m, header, self.o)
-                m.d.comb += self.o.payload.last.eq(header.payload.last & ~has_payload)
-                with m.If(fire(header) & header.payload.last):
-                    with m.If(has_payload):
-                        m.next = "payload"
-                    with m.Else():
-                        m.next = "done"
-            with m.State("payload"):
-                # Only the chosen source has anything to say.
-                merged = 0
-                for payload in payloads.values():
-                    m.d.comb += payload.ready.eq(self.o.ready)
-                    merged |= payload.payload.as_value() & payload.valid.replicate(MESSAGE.size)
-                m.d.comb += self.o.payload.eq(merged)
-                m.d.comb += self.o.valid.eq(
-                    Cat(payload.valid for payload in payloads.values()).any()
-                )
-                with m.If(fire(self.o) & self.o.payload.last):
+            with m.State("header"), m.If(sent):
+                m.d.sync += [start_payload.eq(1), fetching.eq(chosen[Command.FETCH])]
+                with m.If(has_payload):
+                    m.next = "payload"
+                with m.Else():
                     m.next = "done"
+            with m.State("payload"), m.If(sent):
+                m.next = "done"
             with m.State("done"):
-                m.d.sync += finished.eq(1)
+                m.d.sync += [finished.eq(1), fetching.eq(0)]
                 m.next = "idle"
