@@ -49,18 +49,20 @@ rename -hide w:*]
 setparam -set COLLISION_X_MASK 1'b1 t:$memrd_v2 r:CLK_ENABLE=1 %i *.crossing_*/* %d
 # One-hot states are faster. The reset after power-up makes their initial values unnecessary.
 setattr -unset init -set fsm_encoding "one-hot" w:fsm_state*
-{near}{apart}synth_ecp5 -nowidelut -top top -run :map_ffram
+{apart}synth_ecp5 -nowidelut -top top -run :map_ffram
 {compact}# The next step would cut the packed adders' chains apart at their guard bits.
 techmap -map +/lattice/arith_map_ccu2c.v t:$alu r:Y_WIDTH>=32 %i
-synth_ecp5 -nowidelut -top top -run map_ffram:check
+synth_ecp5 -nowidelut -top top -run map_ffram:map_ffs
+# The eight flip-flops of a tile share their reset, and each two their enable. Yosys finds hundreds
+# of resets for one flip-flop each, which would leave the rest of their tiles empty.
+dfflegalize -minsrst 8 -mince 2 -cell $_DFF_?_ 01 -cell $_DFF_?P?_ r -cell $_SDFF_?P?_ r \
+-cell $_DFFE_??_ 01 -cell $_DFFE_?P??_ r -cell $_SDFFE_?P??_ r
+synth_ecp5 -nowidelut -top top -run map_ffs:check
 {together}blackbox =A:whitebox
 write_json top.json
 """
 COMPACT = "techmap t:$alu r:Y_WIDTH<=7 %i\n"
 """For the 12F. Short sums take fewer LUTs without a carry chain, whose ends take LUTs too."""
-NEAR = 'setattr -set ram_style "distributed" *.endpoint.transmitter.block/m:*\n'
-"""For the long replies of the front end. Their queue would get a block memory, whose output is
-slow, and which may lie far from its reader."""
 APART = "setattr -mod -set keep_hierarchy 1 *.crossing_* *.capture *.serialiser\n"
 TOGETHER = "setattr -mod -unset keep_hierarchy\nflatten\nhierarchy -top top\nopt_clean\n"
 """For a camera. ABC lets all of a module grow as deep as its slowest logic, whatever its clock."""
@@ -161,7 +163,6 @@ def _route(target: Target) -> tuple[Path, dict[str, Any]]:
         plan = platform.prepare(chip, emit_src=False, debug_verilog=False, **extras)
     script = SYNTHESIS.format(
         compact=COMPACT * (target.fpga == "12F"),
-        near=NEAR * (config.frames and not config.camera),
         apart=APART * config.camera,
         together=TOGETHER * config.camera,
     )

@@ -11,9 +11,10 @@ from gspped.model.descriptor.method import PAPER
 from gspped.model.errors import GsppedError
 
 MULTIPLIERS = {"axes": 12, "moments": 3, "pose": 6, "window_moments": 1}
+CHECK = {"": 2, "overlay.": 4, "references.": 17}
 
 
-def blocks(ways, memories=8):
+def blocks(ways, memories):
     """The cells under the names that Yosys gives them."""
     core = "design.endpoint.core"
     names = {
@@ -21,11 +22,17 @@ def blocks(ways, memories=8):
         for memory in range(memories)
         for part in range(10)
     }
-    names["design.endpoint.receiver.ring.0.0"] = "DP16KD"
     for way in ways:
-        names |= {f"{core}.{way}.resample.copy{copy}.0.0": "DP16KD" for copy in range(32)}
+        descriptor, check = f"{core}.descriptor{way}", f"{core}.check{way}"
+        names |= {f"{descriptor}.resample.copy{copy}.0.0": "DP16KD" for copy in range(32)}
         for stage, count in MULTIPLIERS.items():
-            names |= {f"{core}.{way}.{stage}.product{k}": "MULT18X18D" for k in range(count)}
+            names |= {f"{descriptor}.{stage}.${k}": "MULT18X18D" for k in range(count)}
+        if way:  # with one descriptor, these are left to the placer
+            names |= {f"design.endpoint.receiver.ring.0.{k}": "DP16KD" for k in range(2)}
+            names |= {f"{check}.fan.copy{copy}.0.0": "DP16KD" for copy in range(16)}
+            names |= {f"{check}.fan.${k}": "MULT18X18D" for k in range(6)}
+            for stage, count in CHECK.items():
+                names |= {f"{check}.{stage}U${k}.0.0": "DP16KD" for k in range(count)}
     blank = {"parameters": {}, "connections": {}, "port_directions": {}}
     return {"cells": {name: {"type": t, "attributes": {}, **blank} for name, t in names.items()}}
 
@@ -41,7 +48,7 @@ def column(cell):
 
 
 def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
-    module = blocks(["descriptor.way0", "descriptor.way1"])
+    module = blocks([".way0", ".way1"], 4)
     floorplan.pin(module)
     cells = module["cells"]
     assert len({cell["attributes"]["BEL"] for cell in cells.values()}) == len(cells)
@@ -58,15 +65,20 @@ def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
         place(module, tmp_path)
 
 
+def test_eight_memories_of_templates_have_room_beside_one_descriptor():
+    floorplan.pin(module := blocks([""], 8))
+    sites = {cell["attributes"]["BEL"] for cell in module["cells"].values()}
+    assert len(sites) == len(module["cells"])
+
+
 def test_the_front_end_takes_the_side_of_the_second_descriptor():
-    module, finder = blocks(["descriptor"], WIDE_LANES), "design.endpoint.frames.reports.finder"
+    module, finder = blocks([""], WIDE_LANES), "design.endpoint.frames.reports.finder"
     counts = {"levels": 8, "backlog": 4, "nesting": 5, "blobs": 6, "shrink": 6, "store": 23}
     front = {
         f"{finder}.{stage}.U${k}.0.0": {"type": "DP16KD", "attributes": {}}
         for stage, count in counts.items()
         for k in range(count)
     }
-    del module["cells"]["design.endpoint.receiver.ring.0.0"]  # with one descriptor, it is free
     core = list(module["cells"].values())
     module["cells"] |= front
     floorplan.pin(module)
@@ -76,7 +88,7 @@ def test_the_front_end_takes_the_side_of_the_second_descriptor():
 
 
 def test_blocks_with_other_names_are_an_error():
-    module = blocks(["descriptor"])
+    module = blocks([""], 8)
     module["cells"] = {name.replace("_7.", "-7."): c for name, c in module["cells"].items()}
     with pytest.raises(ValueError, match="does not have the memories"):
         floorplan.pin(module)
