@@ -74,7 +74,8 @@ class Transmitter(Stage):
 
     def __init__(self, longest: int) -> None:
         assert longest + CRC_BYTES < 0xFE, "the long blocks of COBS are not implemented"
-        depth = 1 << (longest + CRC_BYTES).bit_length()
+        # LUT memories come in steps of 16 words. Any more would make it worth a block memory.
+        depth = (longest + CRC_BYTES + 1) // 16 * 16 + 16
         super().__init__(i=sink(MESSAGE), o=source(8))
         m = self.m
 
