@@ -11,10 +11,9 @@ from gspped.model.descriptor.method import PAPER
 from gspped.model.errors import GsppedError
 
 MULTIPLIERS = {"axes": 12, "moments": 3, "pose": 6, "window_moments": 1}
-CHECK = {"": 2, "overlay.": 4, "references.": 17}
 
 
-def blocks(ways, memories):
+def blocks(memories=8):
     """The cells under the names that Yosys gives them."""
     core = "design.endpoint.core"
     names = {
@@ -22,17 +21,9 @@ def blocks(ways, memories):
         for memory in range(memories)
         for part in range(10)
     }
-    for way in ways:
-        descriptor, check = f"{core}.descriptor{way}", f"{core}.check{way}"
-        names |= {f"{descriptor}.resample.copy{copy}.0.0": "DP16KD" for copy in range(32)}
-        for stage, count in MULTIPLIERS.items():
-            names |= {f"{descriptor}.{stage}.${k}": "MULT18X18D" for k in range(count)}
-        if way:  # with one descriptor, these are left to the placer
-            names |= {f"design.endpoint.receiver.ring.0.{k}": "DP16KD" for k in range(2)}
-            names |= {f"{check}.fan.copy{copy}.0.0": "DP16KD" for copy in range(16)}
-            names |= {f"{check}.fan.${k}": "MULT18X18D" for k in range(6)}
-            for stage, count in CHECK.items():
-                names |= {f"{check}.{stage}U${k}.0.0": "DP16KD" for k in range(count)}
+    names |= {f"{core}.descriptor.resample.copy{copy}.0.0": "DP16KD" for copy in range(32)}
+    for stage, count in MULTIPLIERS.items():
+        names |= {f"{core}.descriptor.{stage}.product{k}": "MULT18X18D" for k in range(count)}
     blank = {"parameters": {}, "connections": {}, "port_directions": {}}
     return {"cells": {name: {"type": t, "attributes": {}, **blank} for name, t in names.items()}}
 
@@ -48,31 +39,25 @@ def column(cell):
 
 
 def test_every_block_gets_a_site_of_its_own_that_the_85f_has(tmp_path):
-    module = blocks([".way0", ".way1"], 4)
+    module = blocks()
     floorplan.pin(module)
     cells = module["cells"]
     assert len({cell["attributes"]["BEL"] for cell in cells.values()}) == len(cells)
     place(module, tmp_path)
 
-    left, middle, right = (
+    left, middle = (
         [column(cell) for name, cell in cells.items() if part in name and cell["type"] == "DP16KD"]
-        for part in ("way0", "templates", "way1")
+        for part in ("resample", "templates")
     )
-    assert max(left) < min(right) and min(left) < min(middle) < max(middle) < max(right)
+    assert min(left) < min(middle) and max(left) < max(middle)
 
     next(iter(cells.values()))["attributes"]["BEL"] = "X5/Y22/EBR0"
     with pytest.raises(GsppedError, match="nextpnr_ecp5 failed"):
         place(module, tmp_path)
 
 
-def test_eight_memories_of_templates_have_room_beside_one_descriptor():
-    floorplan.pin(module := blocks([""], 8))
-    sites = {cell["attributes"]["BEL"] for cell in module["cells"].values()}
-    assert len(sites) == len(module["cells"])
-
-
-def test_the_front_end_takes_the_side_of_the_second_descriptor():
-    module, finder = blocks([""], WIDE_LANES), "design.endpoint.frames.reports.finder"
+def test_the_front_end_takes_the_other_side():
+    module, finder = blocks(WIDE_LANES), "design.endpoint.frames.reports.finder"
     counts = {"levels": 8, "backlog": 4, "nesting": 5, "blobs": 6, "shrink": 6, "store": 23}
     front = {
         f"{finder}.{stage}.U${k}.0.0": {"type": "DP16KD", "attributes": {}}
@@ -88,7 +73,7 @@ def test_the_front_end_takes_the_side_of_the_second_descriptor():
 
 
 def test_blocks_with_other_names_are_an_error():
-    module = blocks([""], 8)
+    module = blocks()
     module["cells"] = {name.replace("_7.", "-7."): c for name, c in module["cells"].items()}
     with pytest.raises(ValueError, match="does not have the memories"):
         floorplan.pin(module)
@@ -96,7 +81,7 @@ def test_blocks_with_other_names_are_an_error():
 
 def test_only_a_core_that_the_plan_was_drawn_for_gets_it():
     cores = {name: Config(pixels=each.pixels, lanes=each.lanes) for name, each in PRESETS.items()}
-    assert [name for name in cores if floorplan.suits("85F", cores[name])] == ["fast", "fastest"]
+    assert [name for name in cores if floorplan.suits("85F", cores[name])] == ["fast"]
     assert floorplan.suits("85F", Config(pixels=32, lanes=8, capacity=4096))
     assert not floorplan.suits("85F", Config(pixels=32, lanes=8, capacity=5120))
     assert not floorplan.suits("85F", Config(PAPER, pixels=32, lanes=8))
