@@ -54,7 +54,7 @@ PRESETS = {
     ),
     "standard": Preset(pixels=8, lanes=2, clock_mhz=Fraction(225, 2), blocks=18),
     "fast": Preset(pixels=32, lanes=8, clock_mhz=Fraction(225, 2), blocks=57, frame_pixels=16),
-    # For export alone: it fills an 85F too tightly for the router.
+    # For export alone: it fills most of an 85F, and has not been routed there.
     "fastest": Preset(pixels=64, lanes=16, clock_mhz=Fraction(100), blocks=129, frame_pixels=16),
 }
 

@@ -119,7 +119,7 @@ def run(args: Namespace, console: Console) -> None:
     if args.header and not sensor:
         raise GsppedError("--header needs --camera")
     if preset == "fastest":
-        console.say("The preset fastest fills an 85F too tightly to be routed, so fast is built.")
+        console.say("The preset fastest has not been routed on an 85F, so fast is built.")
         preset = "fast"
     if sensor:
         holding, config = _chosen_camera(args, preset, console)
