@@ -22,11 +22,12 @@ def find_shapes(pixels: Array, search: Search) -> list[Shape]:
     """Every object in a picture, cut ones included, from top to bottom."""
     part, left, top = search.crop(pixels)
     silhouettes.check_not_blank(part)
-    if search.objects == "many" or (search.objects == "auto" and not silhouettes.is_two_tone(part)):
+    tones = silhouettes.Tones(part)
+    if search.objects == "many" or (search.objects == "auto" and not tones.are_two()):
         if search.whole_frames:
             return find_objects(pixels, search)
         return _segmented(pixels, search, find_shapes)
-    found = silhouettes.silhouette(part, search.polarity)
+    found = tones.silhouette(search.polarity)
     viewport = Viewport(pixels, left, top, found.shape)
     shape = Shape(found, viewport.box(0, 0, found.shape[1], len(found)), viewport=viewport)
     # With both options, the user says that a frame or a cut-out belongs to the shape.

@@ -36,8 +36,9 @@ def _found(pixels: Array, search: Search, least: float, finest: float) -> Iterab
     part, left, top = search.crop(pixels)
     if silhouettes.is_blank(part):
         return []
-    if part.dtype == bool or (search.threshold is None and silhouettes.is_two_tone(part, least)):
-        found = silhouettes.silhouette(part, search.polarity, scene=True)
+    tones = silhouettes.Tones(part)
+    if part.dtype == bool or (search.threshold is None and tones.are_two(least)):
+        found = tones.silhouette(search.polarity, scene=True)
         found = dust.without_pepper(found, Pieces.of(found))
         return all_placed(Viewport(pixels, left, top, found.shape), found, finest)
 

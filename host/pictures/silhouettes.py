@@ -1,5 +1,7 @@
 """Pictures of two tones: drawings, masks and thresholded frames."""
 
+from functools import cached_property
+
 import numpy as np
 
 from gspped.model.errors import GsppedError
@@ -59,30 +61,58 @@ def check_not_blank(pixels: Array) -> None:
         raise GsppedError("the image is blank")
 
 
-def is_two_tone(pixels: Array, least: float = np.inf) -> bool:
-    """Whether it is a label mask, or has a flat background and other tones only along edges.
+class Tones:
+    """A picture that may be a silhouette. Judging it and cutting the shape out share their work."""
 
-    In a scene, a third tone may be an object if it covers the `least` area, however pale it is.
-    """
-    size = max(pixels.shape)
-    if pixels.dtype == bool or size <= ICON:
-        return True
-    counts = np.bincount(pixels[:: size // GLANCE, :: size // GLANCE, -1].ravel())
-    if np.convolve(counts, np.ones(FLAT_LEVELS)).max() < FLAT_SHARE * counts.sum():
-        return False
-    if labelled(pixels) is not None:
-        return True
-    step = -(-size // SAMPLE)
-    planes = np.moveaxis(pixels[::step, ::step], 2, 0).astype(np.int16, order="C")
-    light = lighter(np.moveaxis(planes, 0, 2))
-    if not light.any():
+    def __init__(self, pixels: Array) -> None:
+        self.pixels = pixels
+
+    @cached_property
+    def _labels(self) -> Array | None:
+        return labelled(self.pixels)
+
+    @cached_property
+    def _planes(self) -> Array:
+        return np.ascontiguousarray(self.pixels.transpose(2, 0, 1))
+
+    @cached_property
+    def _light(self) -> Array:
+        return _lighter(self._planes)
+
+    def are_two(self, least: float = np.inf) -> bool:
+        """Whether it is a label mask, or has a flat background and other tones only along edges.
+
+        In a scene, a third tone may be an object if it covers the `least` area, however pale it is.
+        """
+        size = max(self.pixels.shape)
+        if self.pixels.dtype == bool or size <= ICON:
+            return True
+        counts = np.bincount(self.pixels[:: size // GLANCE, :: size // GLANCE, -1].ravel())
+        if np.convolve(counts, np.ones(FLAT_LEVELS)).max() < FLAT_SHARE * counts.sum():
+            return False
+        if self._labels is not None:
+            return True
+        step = -(-size // SAMPLE)
+        sample = Tones(self.pixels[::step, ::step]) if step > 1 else self
         # Only a hairline can slip between the samples.
-        return True
+        return not sample._light.any() or _is_flat(sample._planes, sample._light, least / step**2)
+
+    def silhouette(self, polarity: str, *, scene: bool = False) -> Array:
+        """Where the shape is or, in a `scene`, the objects."""
+        if self.pixels.dtype == bool:
+            return self.pixels[..., 0]
+        light = self._light if self._labels is None else self._labels
+        if polarity != "auto":
+            return light if polarity == "light" else ~light
+        return _foreground(light, scene)
+
+
+def _is_flat(planes: Array, light: Array, least: float) -> bool:
     ground = light if 2 * np.count_nonzero(light) > light.size else ~light
     plain, other = _middle(planes, ground), _middle(planes, ~ground)
-    # Arithmetic is several times faster than `np.where` here.
-    errors = np.abs(planes - (other + (plain - other) * ground)).max(axis=0)
-    contrast, area = int(np.abs(plain - other).max()), np.count_nonzero(ground)
+    # Arithmetic on bytes, which may wrap round, is several times faster than `np.where` here.
+    errors = _distance(planes, other + (plain - other) * ground)
+    contrast, area = _distance(plain, other).item(), np.count_nonzero(ground)
     if np.count_nonzero(ground & (errors <= int(GROUND_NOISE * contrast))) <= GROUND_SHARE * area:
         return False
     stray = _solid(errors > int(STRAY * contrast))
@@ -90,7 +120,12 @@ def is_two_tone(pixels: Array, least: float = np.inf) -> bool:
         return False
     if least == np.inf:
         return True
-    return bool(np.count_nonzero(_solid(_solid(ground & (errors > FAINT)))) * step**2 < least / 4)
+    return bool(np.count_nonzero(_solid(_solid(ground & (errors > FAINT)))) < least / 4)
+
+
+def _distance(planes: Array, others: Array) -> Array:
+    """In the channel that differs most."""
+    return (np.maximum(planes, others) - np.minimum(planes, others)).max(axis=0)
 
 
 def _solid(found: Array) -> Array:
@@ -102,19 +137,19 @@ def _solid(found: Array) -> Array:
 def _middle(planes: Array, side: Array) -> Array:
     """The median of each channel, from about a thousand pixels of that side."""
     places = np.flatnonzero(side)
-    some = np.sort(planes.reshape(len(planes), -1)[:, places[:: 1 + len(places) // 1000]], axis=1)
+    some = planes.reshape(len(planes), -1)[:, places[:: 1 + len(places) // 1000]]
+    some.sort(axis=1, kind="stable")
     return some[:, some.shape[1] // 2, None, None]
 
 
-def lighter(pixels: Array) -> Array:
+def _lighter(planes: Array) -> Array:
     """Where a picture is lighter than halfway between its extremes."""
     # The channel with the most contrast parts even two colours that are equally bright.
-    planes = [*map(np.ascontiguousarray, pixels.transpose(2, 0, 1))]
     grey = max(planes, key=_spread) if len(planes) > 1 else planes[0]
     low, high = extremes(grey, FAINT)
-    if pixels.shape[2] > 1:
-        places = ((grey == int(level)).argmax() for level in (low, high))
-        ends = (pixels[np.unravel_index(at, grey.shape)] for at in places)
+    if len(planes) > 1:
+        colours = planes.reshape(len(planes), -1)
+        ends = (colours[:, (grey == int(level)).argmax()] for level in (low, high))
         if next(ends) @ LUMA > next(ends) @ LUMA:
             return grey < -(-int(low + high) // 2)
     return grey > int(low + high) // 2
@@ -131,14 +166,8 @@ def _spread(plane: Array) -> float:
     return float(square - mean**2)
 
 
-def silhouette(pixels: Array, polarity: str, *, scene: bool = False) -> Array:
-    """Where the shape is or, in a `scene`, the objects."""
-    if pixels.dtype == bool:
-        return pixels[..., 0]
-    if (light := labelled(pixels)) is None:
-        light = lighter(pixels)
-    if polarity != "auto":
-        return light if polarity == "light" else ~light
+def _foreground(light: Array, scene: bool) -> Array:
+    """The light tone or the dark one, whichever is not the background."""
     rim = border(light)
     share = np.count_nonzero(rim) / len(rim)
     rare = light if share < 0.5 else ~light
