@@ -71,6 +71,9 @@ PLACE_AND_ROUTE = "--json top.json --lpf top.lpf --timing-allow-fail"
 # The static placer takes half the time, but packs a wide core too tightly for the router.
 # More weight on timing makes the result of the other depend far more on the seed.
 PLACER, WIDE_PLACER = "--placer static", "--placer heap --placer-heap-beta 0.65"
+ROUTING = b"Routing.."
+"""From this line of its log, nextpnr reports every few seconds. Before it, a long silence means
+only that the computer is busy."""
 SEEDS = 1, 2, 3
 LUCK = 0.8
 """A design that reaches this share of its clock may well meet it with another seed."""
@@ -193,13 +196,13 @@ def _route(target: Target) -> tuple[Path, dict[str, Any]]:
         # With a rare placement the router makes no headway. That outcome is cached like any other.
         with _step(f"Placing and routing, which takes minutes (log in {folder})"):
             with suppress(tools.Stuck):
-                tools.run("nextpnr_ecp5", *options, *outputs, folder=folder, watched=True)
+                tools.run("nextpnr_ecp5", *options, *outputs, folder=folder, watch_from=ROUTING)
 
     # These change the netlist too, so an upgrade that changes them must route again.
     recipes = [Path(inspect.getfile(step)).read_text() for step in (*steps, readers)]
     folder = _cached("routed", (sources, recipes, options), place_and_route)
     if not (folder / "timing.json").exists():
-        raise Unlucky("placing and routing gets stuck. Try another --seed")
+        raise Unlucky("the routing gets stuck. Try another --seed")
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
     clock = float(target.clock_mhz)
     return folder, {

@@ -30,21 +30,21 @@ def versions() -> list[str]:
     return [metadata.version(package) for package in sorted(set(PACKAGES.values()))]
 
 
-def run(tool: str, *arguments: str, folder: Path, watched: bool = False) -> None:
+def run(tool: str, *arguments: str, folder: Path, watch_from: bytes | None = None) -> None:
     """Run a tool in `folder`, to which its paths must be relative. It logs to `<tool>.log`.
 
-    A `watched` one is ended if it gets stuck.
+    Once its log holds the text `watch_from`, it is ended if it gets stuck.
     """
     # The packages' own entry points would do, but that of ecpbram leaves out the chip database.
     program = f"{PACKAGES[tool]!r}, '{tool.replace('_', '-')}.wasm', resources=['share']"
     script = f"import sys, yowasp_runtime as r; sys.exit(r.run_wasm({program}, argv=sys.argv))"
-    if status_of([sys.executable, "-c", script, *arguments], folder / f"{tool}.log", watched):
+    if status_of([sys.executable, "-c", script, *arguments], folder / f"{tool}.log", watch_from):
         lines = "".join(each.read_text() for each in folder.glob(f"{tool}*.log")).splitlines()
         cause = [line for line in lines if "ERROR" in line][:1] or lines[-1:]
         raise GsppedError(f"{tool} failed: {''.join(cause)}")
 
 
-def status_of(command: list[str], log: Path, watched: bool) -> int:
+def status_of(command: list[str], log: Path, watch_from: bytes | None) -> int:
     """It is stuck once it has been silent for longer than it had run before, which takes the speed
     of the computer into account."""
     with (
@@ -53,11 +53,12 @@ def status_of(command: list[str], log: Path, watched: bool) -> int:
     ):
         looks = heard = size = 0
         try:
-            while not watched or looks - heard <= max(PATIENCE, heard):
+            while looks - heard <= max(PATIENCE, heard):
                 with suppress(subprocess.TimeoutExpired):
                     return process.wait(TICK)
                 looks += 1
-                if size < (size := os.fstat(output.fileno()).st_size):
+                watched = watch_from and watch_from in log.read_bytes()
+                if size < (size := os.fstat(output.fileno()).st_size) or not watched:
                     heard = looks
             raise Stuck(f"{log.stem} has stopped making progress")
         finally:

@@ -27,13 +27,13 @@ class Tools:
         self.calls, self.fmax, self.luts = [], 130.0, 11_000
         self.other_clocks, self.fmax_by_seed = {}, {}
 
-    def __call__(self, tool, *arguments, folder, watched=False):
+    def __call__(self, tool, *arguments, folder, watch_from=None):
         self.calls.append(tool)
         if tool == "nextpnr_ecp5":
             self.options = arguments
             self.fmax = self.fmax_by_seed.get(arguments[arguments.index("--seed") + 1], self.fmax)
             if self.fmax is None:
-                assert watched
+                assert watch_from
                 raise tools.Stuck
         used = {"TRELLIS_COMB": self.luts, "TRELLIS_FF": 9, "DP16KD": 27, "MULT18X18D": 22}
         timing = {
@@ -193,13 +193,14 @@ def test_a_seed_that_gets_stuck_is_given_up_for_good(fake, capsys):
     assert fake.calls.count("nextpnr_ecp5") == 2
 
 
-def test_only_a_watched_tool_is_ended_when_it_falls_silent(monkeypatch, tmp_path):
+def test_a_silent_tool_is_ended_only_in_the_step_that_is_watched(monkeypatch, tmp_path):
     monkeypatch.setattr(tools, "TICK", 0.02)
     monkeypatch.setattr(tools, "PATIENCE", 10)
     log = tmp_path / "tool.log"
     with pytest.raises(tools.Stuck):
-        tools.status_of(["sleep", "600"], log, watched=True)
-    assert tools.status_of(["sh", "-c", "sleep 0.5; exit 3"], log, watched=False) == 3
+        tools.status_of(["sh", "-c", "echo routing; exec sleep 600"], log, b"routing")
+    for step in b"routing", None:
+        assert tools.status_of(["sh", "-c", "echo placing; sleep 0.5; exit 3"], log, step) == 3
     # Each look at the log lets this one say more, however busy the computer is.
     fstat, said = os.fstat, iter(range(40))
 
@@ -210,7 +211,7 @@ def test_only_a_watched_tool_is_ended_when_it_falls_silent(monkeypatch, tmp_path
         return fstat(descriptor)
 
     monkeypatch.setattr(tools, "os", SimpleNamespace(fstat=look))
-    assert tools.status_of(["sh", "-c", "until [ -e end ]; do sleep 0.1; done"], log, True) == 0
+    assert tools.status_of(["sh", "-c", "until [ -e end ]; do sleep 0.1; done"], log, b".") == 0
 
 
 def test_table_of_builds(fake, capsys):
