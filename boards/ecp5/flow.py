@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -106,6 +106,16 @@ class Target:
         Dividers.find(oscillator_mhz(platform_of(self.board, self.fpga)), self.clock_mhz)
 
 
+class Design(NamedTuple):
+    """What is the same for every seed."""
+
+    sources: dict[str, str]
+    """The files that the tools start from."""
+    speed_grade: str
+    timing: dict[str, int]
+    """Of the core, under the names of the report."""
+
+
 def discard(out: Path) -> None:
     """Remove an earlier build's results, so that nobody takes them for those of a failed one."""
     files.check_own(out / REPORT, "fmax_mhz", "shapes_per_second")
@@ -137,41 +147,50 @@ def build(target: Target, bank: Bank, out: Path, roster: bytes = b"") -> dict[st
 
 def route(target: Target) -> tuple[Path, dict[str, Any]]:
     """The folder of the routed design, which does not depend on the model, and its figures."""
+    with _step("Elaborating"):
+        design = elaborate(target)
     *earlier, last = SEEDS if target.seed is None else (target.seed,)
     for seed in earlier:
         try:
-            return _route(replace(target, seed=seed))
+            return _route(replace(target, seed=seed), design)
         except Unlucky:
             print(
                 f"The seed {seed} misses timing or gets stuck, so the next is tried.",
                 file=sys.stderr,
             )
-    return _route(replace(target, seed=last))
+    return _route(replace(target, seed=last), design)
 
 
-def _route(target: Target) -> tuple[Path, dict[str, Any]]:
+def elaborate(target: Target) -> Design:
     config, platform = target.config, platform_of(target.board, target.fpga)
-    with _step("Elaborating"):
-        contents, extras = memories.placeholder(config), {}
-        top: Top | CameraTop
-        if target.sensor:
-            top, extras = (
-                CameraTop(config, target.sensor, contents),
-                {"add_preferences": PREFERENCES},
-            )
-            chip = CameraChip(target.board, target.header, top, target.clock_mhz)
-        else:
-            top = Top(config, target.clock_mhz, contents)
-            chip = Chip(target.board, top, target.clock_mhz)
-        plan = platform.prepare(chip, emit_src=False, debug_verilog=False, **extras)
+    contents, extras = memories.placeholder(config), {}
+    top: Top | CameraTop
+    if target.sensor:
+        top, extras = CameraTop(config, target.sensor, contents), {"add_preferences": PREFERENCES}
+        chip = CameraChip(target.board, target.header, top, target.clock_mhz)
+    else:
+        top = Top(config, target.clock_mhz, contents)
+        chip = Chip(target.board, top, target.clock_mhz)
+    plan = platform.prepare(chip, emit_src=False, debug_verilog=False, **extras)
     script = SYNTHESIS.format(
         compact=COMPACT * (target.fpga == "12F"),
         apart=APART * config.camera,
         together=TOGETHER * config.camera,
     )
     sources = {name: plan.files[name] for name in ("top.il", "top.lpf")} | {"top.ys": script}
+    timing = {
+        "cycles_per_shape": top.core.interval,
+        "cycles_per_reference": top.core.reference_interval,
+        "latency_cycles": top.core.latency_cycles,
+        "shapes_per_second": int(float(target.clock_mhz) * 1e6 / top.core.interval),
+    }
+    return Design(sources, platform.speed, timing)
+
+
+def _route(target: Target, design: Design) -> tuple[Path, dict[str, Any]]:
+    config, sources = target.config, design.sources
     placer = WIDE_PLACER if config.wide else PLACER
-    device = f"--{target.fpga[:-1]}k --package {target.board.package} --speed {platform.speed}"
+    device = f"--{target.fpga[:-1]}k --package {target.board.package} --speed {design.speed_grade}"
     options = f"{device} {PLACE_AND_ROUTE} {placer} --seed {target.seed}".split()
     steps = [carries.absorb, blocks.absorb]
     if floorplan.suits(target.fpga, config):
@@ -204,7 +223,6 @@ def _route(target: Target) -> tuple[Path, dict[str, Any]]:
     if not (folder / "timing.json").exists():
         raise Unlucky("the routing gets stuck. Try another --seed")
     figures = measured(target, json.loads((folder / "timing.json").read_text()))
-    clock = float(target.clock_mhz)
     return folder, {
         "board": target.board.name,
         "fpga": target.fpga,
@@ -219,12 +237,9 @@ def _route(target: Target) -> tuple[Path, dict[str, Any]]:
         "camera": target.sensor and target.sensor.name,
         "header": target.sensor and target.header,
         "seed": target.seed,
-        "clock_mhz": clock,
+        "clock_mhz": float(target.clock_mhz),
         **figures,
-        "cycles_per_shape": top.core.interval,
-        "cycles_per_reference": top.core.reference_interval,
-        "latency_cycles": top.core.latency_cycles,
-        "shapes_per_second": int(clock * 1e6 / top.core.interval),
+        **design.timing,
     }
 
 

@@ -51,9 +51,19 @@ class Tools:
             (folder / name).write_text(text)
 
 
+elaborate, designs = flow.elaborate, {}
+
+
+def elaborate_once(target):
+    if (key := repr(replace(target, seed=None))) not in designs:
+        designs[key] = elaborate(target)
+    return designs[key]
+
+
 @pytest.fixture
 def fake(monkeypatch, tmp_path, demo_model):
     fake = Tools()
+    monkeypatch.setattr(flow, "elaborate", elaborate_once)
     monkeypatch.setattr(tools, "run", fake)
     monkeypatch.setattr(memories, "patch", lambda *args: None)
     monkeypatch.setattr(flow, "user_cache_path", lambda name: tmp_path / "cache")
@@ -91,7 +101,9 @@ def test_unchanged_design_is_routed_once_and_programmed(fake, tmp_path, monkeypa
     loader.write_text('#!/bin/sh\necho "$@" > called\n')
     loader.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert build("--flash") == 0
+    with monkeypatch.context() as afresh:
+        afresh.setattr(flow, "elaborate", elaborate)
+        assert build("--flash") == 0
     assert fake.calls == ["yosys", "nextpnr_ecp5", "ecppack", "ecppack"]
     assert Path("called").read_text() == f"-b ulx3s -f {tmp_path / 'out' / flow.BITSTREAM}\n"
 

@@ -10,13 +10,12 @@ NOT_FOR_PAPER = {"moments", "axes", "edges", "threshold", "check"}
 """The first four are the same for both methods."""
 QUICK = [
     *(Plan(bench, Config()) for bench in BENCHES),
-    Plan("core", Config(PAPER)),
     Plan("core", Config(pixels=4, lanes=1)),
-    Plan("core", Config(pixels=32, lanes=8)),
     *(Plan(bench, Config(frames=True, colour=True)) for bench in FRAME_BENCHES),
 ]
 SLOW = [
-    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in {*NOT_FOR_PAPER, "core"}),
+    *(Plan(bench, Config(PAPER)) for bench in BENCHES if bench not in NOT_FOR_PAPER),
+    Plan("core", Config(pixels=32, lanes=8)),
     Plan("core", Config(pixels=64, lanes=16)),
     Plan("check", Config(pixels=4, lanes=1, references=16)),
     Plan("check", Config(pixels=32, lanes=8)),

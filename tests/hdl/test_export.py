@@ -5,11 +5,14 @@ import os
 import re
 import subprocess
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import pytest
+from amaranth import Fragment
 
 from gspped.hdl.config import Config
+from gspped.hdl.parts import verilog
 from gspped.host.cli import main
 from gspped.host.export import export
 from gspped.model.errors import GsppedError
@@ -48,10 +51,9 @@ def test_exported_module(demo_model, tmp_path, options, module, bench):
     simulate([source], bench, tmp_path, top=module)
 
 
-@pytest.mark.parametrize("language", [pytest.param("2005", marks=pytest.mark.slow), "2012"])
-@pytest.mark.parametrize(
-    "frames", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["core", "video"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["2005", "2012"])
+@pytest.mark.parametrize("frames", [False, True], ids=["core", "video"])
 def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path, frames, language):
     bank = replace(demo_model.bank, templates=demo_model.bank.templates[::40])
     source = export(replace(demo_model, bank=bank), Config(frames=frames), tmp_path).read_text()
@@ -64,17 +66,30 @@ def test_export_in_four_states_as_verilog_and_systemverilog(demo_model, tmp_path
     assert got == wanted
 
 
+@pytest.fixture
+def numbered_verilog(monkeypatch):
+    """In place of the real text, which takes long to make."""
+    numbers = count(1)
+
+    def convert(top, name):
+        Fragment.get(top, None)  # Amaranth warns of a design that is never elaborated.
+        return f"// export {next(numbers)}"
+
+    monkeypatch.setattr(verilog, "convert", convert)
+
+
 @pytest.mark.parametrize("name", ["core.json", "model.hex"])
-def test_export_leaves_other_files_alone(demo_model, tmp_path, name):
+def test_export_leaves_other_files_alone(demo_model, tmp_path, name, numbered_verilog):
     (tmp_path / name).write_text('{"mine": 1}')
     with pytest.raises(GsppedError, match=f"{name} exists and gspped did not write it"):
         export(demo_model, Config(), tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ['{"mine": 1}']
 
 
-def test_export_replaces_an_earlier_one(demo_model, tmp_path):
-    config = Config(pixels=4, lanes=1)
-    assert export(demo_model, config, tmp_path) == export(demo_model, config, tmp_path)
+def test_export_replaces_an_earlier_one(demo_model, tmp_path, numbered_verilog):
+    source = export(demo_model, Config(), tmp_path)
+    assert export(demo_model, Config(), tmp_path) == source
+    assert source.read_text().endswith("// export 2")
 
 
 def test_amaranth_example_in_the_manual(demo_model, tmp_path, monkeypatch, capsys):
